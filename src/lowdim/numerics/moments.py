@@ -1,0 +1,70 @@
+"""Means and centred sums that merge across blocks without losing digits to an offset."""
+
+from dataclasses import dataclass
+from functools import reduce
+from typing import Self
+
+import numpy as np
+
+from lowdim.numerics.blocks import Rows, dense, is_sparse, map_blocks, rows_per_block, stored_width
+from lowdim.numerics.devices import matmul
+
+
+@dataclass
+class Moments:
+    """The count, the mean, and the centred sum of squares: a matrix, or only its diagonal."""
+
+    count: int
+    mean: np.ndarray
+    scatter: np.ndarray
+
+    @classmethod
+    def with_products(cls, block: Rows, dtype: type = np.float64) -> Self:
+        """Products are taken in `dtype`, after centring; the rest is float64."""
+        block = dense(block)
+        mean = block.mean(axis=0, dtype=np.float64)
+        centre = mean.astype(dtype)
+        centred = np.subtract(block, centre, dtype=dtype)
+        scatter = matmul(centred.T, centred).astype(np.float64, copy=False)
+        rounding = mean - centre
+        if np.any(len(block) * rounding**2 > 1e-9 * scatter.diagonal()):
+            _add_outer(scatter, rounding, -len(block))
+        return cls(len(block), mean, scatter)
+
+    @classmethod
+    def of_columns(cls, block: Rows) -> Self:
+        count, width = block.shape
+        if not is_sparse(block):
+            mean = block.mean(axis=0, dtype=np.float64)
+            return cls(count, mean, np.square(block - mean).sum(axis=0))
+        mean = np.bincount(block.indices, block.data, width) / count
+        zeros = count - np.bincount(block.indices, minlength=width)
+        stored = np.bincount(block.indices, (block.data - mean[block.indices]) ** 2, width)
+        return cls(count, mean, stored + zeros * mean**2)
+
+    def absorb(self, other: "Moments") -> Self:
+        """Add the rows of `other`, in place (Chan, Golub and LeVeque's update)."""
+        total = self.count + other.count
+        shift = other.mean - self.mean
+        weight = self.count * other.count / total
+        self.scatter += other.scatter
+        if self.scatter.ndim == 1:
+            self.scatter += weight * shift**2
+        else:
+            _add_outer(self.scatter, shift, weight)
+        self.mean = self.mean + shift * (other.count / total)
+        self.count = total
+        return self
+
+
+def column_moments(X: Rows) -> Moments:
+    step = rows_per_block(stored_width(X))
+    return reduce(Moments.absorb, map_blocks(Moments.of_columns, X, step, distribute=True))
+
+
+def _add_outer(matrix: np.ndarray, vector: np.ndarray, weight: float) -> None:
+    from scipy.linalg.blas import dger
+
+    # The matrix is symmetric, so either layout serves, and BLAS updates it without a copy.
+    by_columns = matrix if matrix.flags.f_contiguous else matrix.T
+    dger(weight, vector, vector, a=by_columns, overwrite_a=True)
