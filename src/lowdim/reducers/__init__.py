@@ -1,0 +1,1 @@
+"""scikit-learn transformers that reduce the number of dimensions."""

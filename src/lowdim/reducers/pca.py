@@ -1,0 +1,246 @@
+"""Principal component analysis that streams its input and stays exact."""
+
+from functools import partial
+from numbers import Integral
+from typing import Any, ClassVar, Self, cast
+
+import numpy as np
+from sklearn.utils import check_array, check_random_state
+from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.validation import check_is_fitted
+
+from lowdim.errors import LowdimError
+from lowdim.numerics import resources
+from lowdim.numerics.blocks import Rows, float_type, is_sparse, map_rows, spans, stored_width
+from lowdim.numerics.devices import matmul
+from lowdim.numerics.progress import progress
+from lowdim.numerics.threads import serial_blas
+from lowdim.reducers import components, spectrum
+from lowdim.reducers.base import NestedReducer
+from lowdim.reducers.components import Wanted, is_count, is_share
+from lowdim.reducers.randomized import leading_spectrum
+from lowdim.reducers.spectrum import EXACT_SIDE, Spectrum
+
+_FLOAT32_FROM = 2e9  # below this many multiplications, float64 costs no time worth saving
+_FLOAT32_ERROR = 1e-3  # float32 products stand only if no kept variance can be off by this much
+_SKETCH_FOR_A_SHARE = 512
+
+
+class PCA(NestedReducer):
+    """Principal component analysis over arrays, memmaps and sparse matrices.
+
+    Parameters
+    ----------
+    n_components : int, float, "mle" or None
+        A count, a share of the variance between 0 and 1, Minka's estimate, or all.
+    whiten : bool
+        Scale each component to unit variance. Directions without variance are dropped, so
+        `n_components_` can be below `n_components`.
+    solver : {"auto", "covariance", "gram", "randomized", "incremental"}
+        "auto" decomposes the smaller of the covariance and Gram matrices, and iterates when both
+        sides exceed 4,096. "incremental" reads `batch_size` rows at a time: it is exact up to
+        4,096 features, and a truncated incremental SVD beyond.
+    batch_size : int or None
+        Rows per batch of the incremental solver. None follows the width.
+    random_state : int, RandomState or None
+        Starts the randomized solver.
+
+    The fitted attributes are scikit-learn's, and also `solver_`, `spectrum_` (the variance share
+    of every direction found) and `rank_` (None unless the whole spectrum was found).
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        "whiten": ["boolean"],
+        "solver": [StrOptions({"auto", "covariance", "gram", "randomized", "incremental"})],
+        "batch_size": [Interval(Integral, 2, None, closed="left"), None],
+        "random_state": ["random_state"],
+    }
+    _per_component = (
+        "components_",
+        "explained_variance_",
+        "explained_variance_ratio_",
+        "singular_values_",
+    )
+
+    def __init__(
+        self,
+        n_components: Wanted = None,
+        *,
+        whiten: bool = False,
+        solver: str = "auto",
+        batch_size: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.whiten = whiten
+        self.solver = solver
+        self.batch_size = batch_size
+        self.random_state = random_state
+
+    def most_components(self, n_rows: int, n_features: int, n_classes: int = 0) -> int:
+        return min(n_rows - 1, n_features)
+
+    def check_components(self, limit: int, data: str) -> None:
+        components.check_wanted(self.n_components, limit, data, shares=True, mle=True)
+
+    @serial_blas
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self._validate_params()
+        X = self._rows(X, fitting=True)
+        n, width = X.shape
+        self.check_components(self.most_components(n, width), f"{n:,} rows of {width:,} features")
+        self.__dict__.pop("_history", None)
+        self.solver_ = self._choose_solver(n, width)
+        self._adopt(self._decompose(X))
+        return self
+
+    @serial_blas
+    def partial_fit(self, X: Any, y: Any = None) -> Self:
+        """Add rows to those seen so far. Up to 4,096 features, the result is that of one `fit`."""
+        self._validate_params()
+        first = not hasattr(self, "components_")
+        X = self._rows(X, fitting=first)
+        width = X.shape[1]
+        self.check_components(width, f"{width:,} features")
+        history = None if first else getattr(self, "_history", None)
+        if not first and history is None:
+            raise LowdimError(
+                "partial_fit cannot continue a fit, which keeps only the chosen components. "
+                "Call partial_fit for the first rows too."
+            )
+        self.solver_ = "incremental"
+        self._history: Any
+        if width > EXACT_SIDE:
+            self._history = found = self._sketch(X, history)
+        else:
+            sums = spectrum.sum_scatter(X, np.float64, self.batch_size)
+            self._history = sums if history is None else sums.absorb(history)
+            found = spectrum.from_scatter(self._history, float_type(X), np.float64)
+        self._adopt(found)
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        X = self._rows(X)
+        weights = np.ascontiguousarray((self.components_ / self._scales()[:, None]).T)
+        if not is_sparse(X):
+            weights = weights.astype(float_type(X), copy=False)
+        work = partial(project, mean=self.mean_, weights=weights)
+        width = max(stored_width(X), self.n_components_)
+        # The blocks of the fit, where they serve: a cluster's workers still hold them.
+        step = spectrum.scatter_step(width) if width <= EXACT_SIDE else 0
+        return map_rows(work, X, width, step, title="Projecting", distribute=True)
+
+    def inverse_transform(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        X = check_array(X)
+        axes = self.components_ * self._scales()[:, None]
+        dtype = float_type(X)
+        return map_rows(lambda Z: (Z @ axes + self.mean_).astype(dtype), X, len(self.mean_))
+
+    def _scales(self) -> np.ndarray:
+        return np.sqrt(self.explained_variance_) if self.whiten else np.ones(self.n_components_)
+
+    def _choose_solver(self, n: int, width: int) -> str:
+        solver = self.solver
+        if solver == "auto" and min(n, width) > EXACT_SIDE:
+            solver = "randomized"
+        elif solver == "auto":
+            solver = "covariance" if width <= max(n, 256) else "gram"
+        truncates = solver == "randomized" or (solver == "incremental" and width > EXACT_SIDE)
+        if truncates and self.n_components in (None, "mle"):
+            if min(n, width) <= EXACT_SIDE:
+                return "covariance" if width <= n else "gram"
+            raise LowdimError(
+                f"n_components={self.n_components or 'null'} needs every direction, and "
+                f"{n:,} x {width:,} is too large for that. Give a count or a variance share."
+            )
+        return solver
+
+    def _decompose(self, X: Rows) -> Spectrum:
+        (n, width), dtype = X.shape, float_type(X)
+        if self.solver_ == "gram":
+            return spectrum.from_gram(X, dtype)
+        if self.solver_ == "randomized":
+            rng = check_random_state(self.random_state)
+            return leading_spectrum(X, cast(float, self.n_components), rng)
+        if self.solver_ == "incremental" and width > EXACT_SIDE:
+            return self._sketch(X, None)
+        step = self.batch_size if self.solver_ == "incremental" else None
+        needs_all = self.n_components in (None, "mle")
+        if dtype is np.float32 and n * width**2 > _FLOAT32_FROM and not needs_all:
+            quick = spectrum.from_scatter(spectrum.sum_scatter(X, dtype, step), dtype, dtype)
+            if np.all((quick.rounding < _FLOAT32_ERROR * quick.variances)[: self._count(quick)]):
+                return quick
+        return spectrum.from_scatter(spectrum.sum_scatter(X, np.float64, step), dtype, np.float64)
+
+    def _sketch(self, X: Rows, sketch: Spectrum | None) -> Spectrum:
+        # Spare directions let a later batch promote one that an earlier batch ranked low.
+        wanted = self.n_components
+        size = 2 * cast(int, wanted) + 10 if is_count(wanted) else _SKETCH_FOR_A_SHARE
+        step = self.batch_size or max(size, 256)
+        resources.require_memory(
+            4 * 8 * (size + step) * X.shape[1],
+            f"Incremental PCA of {X.shape[1]:,} features",
+            "lower reducer.batch_size or reducer.n_components",
+        )
+        for part in progress(spans(X.shape[0], step), "PCA"):
+            sketch = spectrum.extend_sketch(sketch, X[part], size)
+        assert sketch is not None
+        if is_share(wanted) and sketch.shares.sum() < cast(float, wanted):
+            raise LowdimError(
+                f"The {size} directions that incremental PCA follows for a variance share keep "
+                f"only {sketch.shares.sum():.0%}. Give a count, or choose reducer=pca."
+            )
+        return sketch
+
+    def _count(self, found: Spectrum) -> int:
+        wanted = self.n_components
+        most = min(len(found.variances), found.n_samples - 1)
+        if wanted == "mle":
+            return self._count_by_evidence(found)
+        if is_share(wanted):
+            most = components.count_for_share(found.shares[: found.rank], cast(float, wanted))
+        elif wanted is not None:
+            most = min(most, cast(int, wanted))
+        return min(most, found.rank) if self.whiten else most
+
+    @staticmethod
+    def _count_by_evidence(found: Spectrum) -> int:
+        if found.n_samples <= len(found.mean):
+            raise LowdimError(
+                f"n_components=mle needs more rows than features, and the data has "
+                f"{found.n_samples:,} rows of {len(found.mean):,}. Give a count or a variance share."
+            )
+        return components.count_by_evidence(found.variances[: found.rank], found.n_samples)
+
+    def _adopt(self, found: Spectrum) -> None:
+        spectrum.require_variance(found)
+        count, n, width = self._count(found), found.n_samples, len(found.mean)
+        axes = found.axes[:count]
+        self.components_ = np.ascontiguousarray(axes * components.signs(axes)[:, None])
+        self.mean_ = found.mean
+        self.n_components_ = count
+        self.n_samples_ = self.n_samples_seen_ = n
+        self.explained_variance_ = found.variances[:count].copy()
+        self.explained_variance_ratio_ = found.shares[:count].copy()
+        self.singular_values_ = np.sqrt(self.explained_variance_ * (n - 1))
+        self.spectrum_ = found.shares[: found.rank].copy()
+        whole = self.solver_ == "gram" or len(found.variances) == width
+        self.rank_ = found.rank if whole else None
+        self._total_variance = float(found.feature_variances.sum())
+
+    @property
+    def noise_variance_(self) -> float:
+        """The mean variance of the directions left out, as in probabilistic PCA."""
+        left_out = min(self.n_samples_, self.n_features_in_) - self.n_components_
+        rest = max(self._total_variance - float(self.explained_variance_.sum()), 0.0)
+        return rest / left_out if left_out > 0 else 0.0
+
+
+def project(block: Rows, mean: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    if is_sparse(block):
+        return (block @ weights - mean @ weights).astype(float_type(block))
+    centre = mean.astype(weights.dtype)
+    scores = matmul(block - centre, weights)
+    scores -= ((mean - centre) @ weights).astype(weights.dtype)
+    return scores
