@@ -1,0 +1,1 @@
+"""scikit-learn classifiers that have no stock equal."""

@@ -1,0 +1,55 @@
+"""The scikit-learn face that lowdim's classifiers share."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from lowdim.errors import LowdimError
+from lowdim.numerics.blocks import map_rows
+from lowdim.numerics.moments import column_moments
+
+_FLOATS = (np.float64, np.float32)
+
+
+class Classifier(ClassifierMixin, BaseEstimator):
+    """Reads float memmaps without copying them, and takes labels of any kind."""
+
+    minds_memory = True
+
+    def _training_rows(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The rows, and each one's index into `classes_`."""
+        self._validate_params()
+        X, y = validate_data(self, X, y, dtype=_FLOATS)
+        check_classification_targets(y)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise LowdimError("The training rows hold only one class. Give at least two.")
+        return X, codes
+
+    def _rows(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return validate_data(self, X, dtype=_FLOATS, reset=False)
+
+
+class LinearClassifier(Classifier):
+    """Scores rows by `coef_` and `intercept_`: one line for two classes, else one per class."""
+
+    coef_: np.ndarray
+    intercept_: np.ndarray
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        scores = map_rows(lambda block: block @ self.coef_.T + self.intercept_, self._rows(X))
+        return scores[:, 0] if len(self.coef_) == 1 else scores
+
+    def predict(self, X: Any) -> np.ndarray:
+        scores = self.decision_function(X)
+        return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)]
+
+    @staticmethod
+    def _centre_and_radius(X: np.ndarray) -> tuple[np.ndarray, float]:
+        """Training on rows of radius one makes a step size mean the same on any data."""
+        columns = column_moments(X)
+        return columns.mean, float(np.sqrt(columns.scatter.sum() / columns.count)) or 1.0

@@ -1,0 +1,123 @@
+"""A linear SVM trained by subgradient descent on the hinge loss."""
+
+import warnings
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from lowdim.classifiers.base import LinearClassifier
+from lowdim.numerics.blocks import map_blocks, spans
+from lowdim.numerics.progress import progress
+from lowdim.numerics.threads import serial_blas
+
+_PATIENCE_STEPS = 500  # the loss is judged over this many steps, or five epochs if that is longer
+
+
+class SubgradientSVM(LinearClassifier):
+    """Minimise `|w|^2 / 2 + C * sum(hinge)` for each class against the rest, in mini-batches.
+
+    Parameters
+    ----------
+    C : float
+    step : float or "auto"
+        A fixed step size, or one that follows the data's scale and shrinks over time. With
+        "auto" the model is a running average of the iterates.
+    max_iter : int
+        The most epochs.
+    batch_size : int
+    tol : float or None
+        Stop once the loss has fallen by less than this share lately. None runs every epoch.
+    random_state : int, RandomState or None
+
+    `loss_curve_` holds the loss after each epoch, and `support_` the rows on or inside a margin.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        "C": [Interval(Real, 0, None, closed="neither")],
+        "step": [Interval(Real, 0, None, closed="neither"), StrOptions({"auto"})],
+        "max_iter": [Interval(Integral, 1, None, closed="left")],
+        "batch_size": [Interval(Integral, 1, None, closed="left")],
+        "tol": [Interval(Real, 0, None, closed="left"), None],
+        "random_state": ["random_state"],
+    }
+
+    def __init__(
+        self,
+        *,
+        C: float = 1.0,
+        step: float | str = "auto",
+        max_iter: int = 5000,
+        batch_size: int = 256,
+        tol: float | None = 2e-3,
+        random_state: Any = 0,
+    ) -> None:
+        self.C = C
+        self.step = step
+        self.max_iter = max_iter
+        self.batch_size = batch_size
+        self.tol = tol
+        self.random_state = random_state
+
+    @serial_blas
+    def fit(self, X: Any, y: Any) -> Self:
+        X, codes = self._training_rows(X, y)
+        n, rng = len(X), check_random_state(self.random_state)
+        positives = np.arange(len(self.classes_))[1 if len(self.classes_) == 2 else 0 :]
+        centre, radius = self._centre_and_radius(X)
+        batches = spans(n, self.batch_size)
+        patience = max(5, _PATIENCE_STEPS // len(batches))
+
+        # The last column is the intercept, as the weight of a constant feature of size `radius`.
+        weights = np.zeros((len(positives), X.shape[1] + 1))
+        average, steps = weights.copy(), 0
+        self.loss_curve_: list[float] = []
+        for _ in progress(range(self.max_iter), "Epochs"):
+            order = rng.permutation(n)
+            for batch in batches:
+                rows = np.sort(order[batch])
+                features = np.column_stack([X[rows] - centre, np.full(len(rows), radius)])
+                signs = np.where(codes[rows, None] == positives, 1.0, -1.0)
+                inside = signs * (signs * (features @ weights.T) < 1)
+                steps += 1
+                size = self._step_size(steps, n, radius)
+                weights[:, :-1] *= 1 - size
+                weights += size * self.C * n / len(rows) * (inside.T @ features)
+                average += (weights - average) * (4 / (steps + 3) if self.step == "auto" else 1)
+            self.coef_ = average[:, :-1].copy()
+            self.intercept_ = average[:, -1] * radius - self.coef_ @ centre
+            hinges = self._hinges(X, codes, positives)
+            self.loss_curve_.append(float(np.square(self.coef_).sum() / 2 + self.C * hinges.sum()))
+            if self._settled(patience):
+                break
+        else:
+            if self.tol is not None:
+                message = f"The loss was still falling after {self.max_iter} epochs."
+                warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        self.n_iter_ = len(self.loss_curve_)
+        self.support_ = np.flatnonzero(hinges > 0)
+        return self
+
+    def _step_size(self, steps: int, n: int, radius: float) -> float:
+        if self.step != "auto":
+            return float(self.step)
+        # The first rate suits the hinge term; the second, the penalty once that dominates.
+        return min(20 / (self.C * n * radius**2 * steps**0.25), 2 / (steps + 1))
+
+    def _hinges(self, X: np.ndarray, codes: np.ndarray, positives: np.ndarray) -> np.ndarray:
+        """Each row's hinge loss, summed over the classes."""
+        hinges, start = np.empty(len(X)), 0
+        for scores in map_blocks(lambda block: block @ self.coef_.T + self.intercept_, X):
+            part = slice(start, start := start + len(scores))
+            signs = np.where(codes[part, None] == positives, 1.0, -1.0)
+            hinges[part] = np.maximum(1 - signs * scores, 0).sum(axis=1)
+        return hinges
+
+    def _settled(self, patience: int) -> bool:
+        if self.tol is None or len(self.loss_curve_) <= patience:
+            return False
+        earlier, now = self.loss_curve_[-1 - patience], self.loss_curve_[-1]
+        return abs(earlier - now) <= self.tol * now
