@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from pkgutil import resolve_name
 from typing import Any, Self
 
+from lowdim.errors import LowdimError, suggest
+
 
 @dataclass(frozen=True)
 class Choice:
@@ -22,7 +24,13 @@ class Choice:
         return replace(self, options=self.options | options)
 
     def resolve(self) -> Any:
-        return resolve_name(self.target)
+        try:
+            return resolve_name(self.target)
+        except (ImportError, AttributeError, ValueError) as error:
+            raise LowdimError(
+                f"The _target_ of '{self.name}', {self.target}, cannot be loaded ({error}). "
+                "Correct it in conf/; your own modules go in src/."
+            ) from error
 
     def accepts(self, option: str) -> bool:
         return option in inspect.signature(self.resolve()).parameters
@@ -33,3 +41,21 @@ class Choice:
         if self.accepts("random_state") and options.get("random_state") is None:
             options["random_state"] = seed
         return self.resolve()(**options)
+
+    def check(self, where: str) -> None:
+        """Refuse an estimator's unknown options and bad values. `where` is their config group."""
+        known = inspect.signature(self.resolve()).parameters
+        if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in known.values()):
+            for option in self.options.keys() - known.keys():
+                raise LowdimError(
+                    f"{where}.{option} is not an option of {self.name}. {suggest(option, known)}"
+                )
+        try:
+            estimator = self.build(seed=0)
+            if hasattr(estimator, "_parameter_constraints"):
+                estimator._validate_params()
+            if hasattr(estimator, "check_components"):
+                estimator.check_components()
+        except (TypeError, ValueError) as error:
+            hint = " Write null for no value." if "'None'" in str(error) else ""
+            raise LowdimError(f"{where}: {error}{hint}") from error

@@ -51,6 +51,8 @@ def plain_errors() -> Iterator[None]:
         sys.exit(130)
     except MemoryError:
         sys.exit("lowdim: out of memory. Lower compute.memory or prepare.max_train.")
+    except BrokenPipeError:
+        raise  # the reader has gone, as with `| head`; click ends quietly
     except OSError as error:
         full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
         cure = "Free some disk space" if full else "Check the path and its permissions"

@@ -46,7 +46,9 @@ class LinearClassifier(Classifier):
 
     def predict(self, X: Any) -> np.ndarray:
         scores = self.decision_function(X)
-        return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)]
+        return self.classes_[
+            (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
+        ]
 
     @staticmethod
     def _centre_and_radius(X: np.ndarray) -> tuple[np.ndarray, float]:

@@ -59,7 +59,10 @@ def _add_upper_weights(
             a, b = bins[rows[r]], bins[rows[min(r + 1, last)]]
             c, d = bins[rows[min(r + 2, last)]], bins[rows[min(r + 3, last)]]
             wa, wb = masses[r], masses[r + 1] if r + 1 <= last else none
-            wc, wd = masses[r + 2] if r + 2 <= last else none, masses[r + 3] if r + 3 <= last else none
+            wc, wd = (
+                masses[r + 2] if r + 2 <= last else none,
+                masses[r + 3] if r + 3 <= last else none,
+            )
             for f in range(n_features):
                 i, j, k, m = a[f], b[f], c[f], d[f]
                 for t in range(n_thresholds):

@@ -148,7 +148,9 @@ class FuzzyTreeClassifier(Classifier):
             return f, at, [_Node(*sides[:2], totals[0]), _Node(*sides[2:], totals[1])]
 
         everyone = np.arange(len(codes), dtype=np.uint32)
-        level = [_Node(everyone, weights.astype(np.float32), np.bincount(codes, weights, n_classes))]
+        level = [
+            _Node(everyone, weights.astype(np.float32), np.bincount(codes, weights, n_classes))
+        ]
         records: list[tuple[int, float, int, np.ndarray]] = []
         self.depth_ = -1
         with progress(None, "Tree levels") as bar:
@@ -164,7 +166,9 @@ class FuzzyTreeClassifier(Classifier):
                     splits = sum(thread_map(lambda group: [*map(split, group)], groups), [])  # noqa: RUF017
                 first_child, below = len(records) + len(level), []
                 for node, (feature, threshold, children) in zip(level, splits, strict=True):
-                    records.append((feature, threshold, first_child + len(below), node.class_masses))
+                    records.append(
+                        (feature, threshold, first_child + len(below), node.class_masses)
+                    )
                     below += children
                 level = below
                 bar.update()

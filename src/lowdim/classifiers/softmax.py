@@ -49,7 +49,6 @@ class SoftmaxClassifier(LinearClassifier):
         "tol": [Interval(Real, 0, None, closed="left"), None],
         "random_state": ["random_state"],
     }
-    extra = "torch"
 
     def __init__(
         self,

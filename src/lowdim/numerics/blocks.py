@@ -13,7 +13,6 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from lowdim.errors import LowdimError
 from lowdim.numerics import resources
 from lowdim.numerics.progress import progress
 from lowdim.numerics.threads import serial_blas, thread_map
@@ -133,7 +132,7 @@ class Spool:
 def require_disk(size: int, folder: Path) -> None:
     free = shutil.disk_usage(folder).free
     if size > free:
-        raise LowdimError(
+        raise resources.TooLarge(
             f"This step needs {resources.format_size(size)} of disk in {folder}, which has "
             f"{resources.format_size(free)} free. Free some space (`dvc gc -w` drops the outputs "
             "of other runs), then run the command again."

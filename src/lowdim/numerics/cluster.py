@@ -124,9 +124,7 @@ class Cluster:
         settings = {"memory": run.memory, "device": run.device}
         return self._client.submit(_on_worker, signature(), settings, work, argument, pure=False)
 
-    def _send(
-        self, key: Any, owner: Any, make: Callable[[], Any], everywhere: bool = False
-    ) -> Any:
+    def _send(self, key: Any, owner: Any, make: Callable[[], Any], everywhere: bool = False) -> Any:
         if key not in self._sent or self._sent[key][1].status != "finished":
             (future,) = self._client.scatter([make()], broadcast=everywhere, hash=False)
             self._sent[key] = owner, future  # holding the owner keeps its address from being reused

@@ -24,6 +24,10 @@ _UNITS = {"K": 2**10, "M": MB, "G": 2**30, "T": 2**40}
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
+class TooLarge(LowdimError):
+    """The job does not fit this machine's memory budget or disk."""
+
+
 @dataclass(frozen=True)
 class Resources:
     n_jobs: int
@@ -89,7 +93,7 @@ def require_memory(size: int, what: str, otherwise: str) -> None:
     """Refuse before the work, with the size needed, if it cannot fit the budget."""
     budget = current().memory
     if size > budget:
-        raise LowdimError(
+        raise TooLarge(
             f"{what} needs {format_size(size)}, and compute.memory allows {format_size(budget)}. "
             f"Set compute.memory={format_size(size)}, or {otherwise}."
         )

@@ -7,13 +7,28 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from lowdim.numerics.blocks import Rows, is_sparse
+from lowdim.reducers.components import check_wanted, is_count
 
 
 class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Reads memmaps and sparse matrices without copying them, and keeps float32 as float32."""
 
     minds_memory = True
+    takes_shares = takes_mle = False
     n_components_: int
+
+    def check_components(self, limit: int | None = None, data: str | None = None) -> None:
+        wanted, data = getattr(self, "n_components", None), data or type(self).__name__
+        check_wanted(wanted, limit, data, self.takes_shares, self.takes_mle)
+
+    def remarks(self) -> list[str]:
+        """What the user of a fitted reducer should know."""
+        wanted: Any = getattr(self, "n_components", None)
+        if not is_count(wanted) or self.n_components_ >= wanted:
+            return []
+        return [
+            f"Only {self.n_components_} of the {wanted} directions hold variance, and are kept."
+        ]
 
     def _rows(self, X: Any, fitting: bool = False, least_rows: int = 2) -> Rows:
         if not fitting:

@@ -1,7 +1,7 @@
 """What every reducer agrees on: the meaning of `n_components`, and the sign of a direction."""
 
 from numbers import Integral, Real
-from typing import TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from scipy.special import gammaln
@@ -19,14 +19,22 @@ def is_share(wanted: Wanted) -> bool:
     return isinstance(wanted, Real) and 0 < float(wanted) < 1
 
 
-def check_wanted(wanted: Wanted, limit: int, data: str, *, shares: bool, mle: bool = False) -> None:
-    """Refuse, with the range for this data, a value that the reducer cannot honour."""
-    if limit < 1:
-        raise LowdimError(f"Nothing can be reduced from {data}. Give more rows.")
-    fits = isinstance(wanted, int | np.integer) and is_count(wanted) and 1 <= wanted <= limit
+def most_components(reducer: Any, X: Any, y: np.ndarray | None) -> int:
+    """What a reducer can give on this data. A stock one is taken to give what PCA does."""
+    n_rows, n_features = X.shape
+    if not hasattr(reducer, "most_components"):
+        return int(min(n_rows - 1, n_features))
+    return int(reducer.most_components(n_rows, n_features, 0 if y is None else len(np.unique(y))))
+
+
+def check_wanted(wanted: Wanted, limit: int | None, data: str, shares: bool, mle: bool) -> None:
+    """Refuse a value that a reducer cannot honour. Without a `limit`, only its form is checked."""
+    if limit is not None and limit < 1:
+        raise LowdimError(f"Nothing can be reduced from {data}. Give more rows and classes.")
+    fits = is_count(wanted) and 1 <= cast(int, wanted) <= (limit or np.inf)
     if wanted is None or fits or (shares and is_share(wanted)) or (mle and wanted == "mle"):
         return
-    forms = [f"a whole number from 1 to {limit}"]
+    forms = ["a whole number from 1" + (f" to {limit}" if limit else "")]
     forms += ["a variance share between 0 and 1, such as 0.95"] * shares + ["mle"] * mle
     raise LowdimError(
         f"n_components={wanted!r} does not suit {data}. Give {'; '.join(forms)}; or null for all."

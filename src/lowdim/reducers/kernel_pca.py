@@ -63,6 +63,7 @@ class KernelPCA(NestedReducer):
         "alpha": [Interval(Real, 0, None, closed="neither")],
         "random_state": ["random_state"],
     }
+    takes_shares = True
     _per_component = ("weights_", "eigenvalues_", "explained_variance_ratio_", "landmark_scores_")
 
     def __init__(
@@ -93,9 +94,6 @@ class KernelPCA(NestedReducer):
     def most_components(self, n_rows: int, n_features: int, n_classes: int = 0) -> int:
         most = self._landmark_count(n_rows) - 1
         return min(most, n_features) if self.kernel in ("linear", "cosine") else most
-
-    def check_components(self, limit: int, data: str) -> None:
-        components.check_wanted(self.n_components, limit, data, shares=True)
 
     @serial_blas
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -147,6 +145,10 @@ class KernelPCA(NestedReducer):
             X,
             max(self.landmarks_.shape),
         )
+
+    def remarks(self) -> list[str]:
+        how = "is exact" if self.solver_ == "exact" else f"is approximate, through {self.solver_}"
+        return [f"Kernel PCA {how}.", *super().remarks()]
 
     def _preimage_model(self, known: np.ndarray, centred: np.ndarray) -> tuple[Kernel, np.ndarray]:
         if self.preimage == "same":

@@ -56,9 +56,6 @@ class LDA(NestedReducer):
     def most_components(self, n_rows: int, n_features: int, n_classes: int) -> int:
         return min(n_classes - 1, n_features)
 
-    def check_components(self, limit: int, data: str) -> None:
-        components.check_wanted(self.n_components, limit, data, shares=False)
-
     @serial_blas
     def fit(self, X: Any, y: Any) -> Self:
         self._validate_params()

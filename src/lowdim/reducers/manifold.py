@@ -31,9 +31,6 @@ class _Manifold(Reducer):
     def most_components(self, n_rows: int, n_features: int, n_classes: int = 0) -> int:
         return min(n_rows - 2, n_features)
 
-    def check_components(self, limit: int, data: str) -> None:
-        components.check_wanted(self.n_components, limit, data, shares=False)
-
     @serial_blas
     def fit(self, X: Any, y: Any = None) -> Self:
         self._validate_params()

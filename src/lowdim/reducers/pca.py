@@ -55,6 +55,7 @@ class PCA(NestedReducer):
         "batch_size": [Interval(Integral, 2, None, closed="left"), None],
         "random_state": ["random_state"],
     }
+    takes_shares = takes_mle = True
     _per_component = (
         "components_",
         "explained_variance_",
@@ -79,9 +80,6 @@ class PCA(NestedReducer):
 
     def most_components(self, n_rows: int, n_features: int, n_classes: int = 0) -> int:
         return min(n_rows - 1, n_features)
-
-    def check_components(self, limit: int, data: str) -> None:
-        components.check_wanted(self.n_components, limit, data, shares=True, mle=True)
 
     @serial_blas
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -136,6 +134,11 @@ class PCA(NestedReducer):
         axes = self.components_ * self._scales()[:, None]
         dtype = float_type(X)
         return map_rows(lambda Z: (Z @ axes + self.mean_).astype(dtype), X, len(self.mean_))
+
+    def remarks(self) -> list[str]:
+        truncated = self.solver_ == "incremental" and self.n_features_in_ > EXACT_SIDE
+        remark = f"Beyond {EXACT_SIDE:,} features, incremental PCA is approximate."
+        return [remark] * truncated + super().remarks()
 
     def _scales(self) -> np.ndarray:
         return np.sqrt(self.explained_variance_) if self.whiten else np.ones(self.n_components_)

@@ -14,8 +14,6 @@ class TorchPCA(PCA):
     Arrays are projected without torch, so an exported model does not need it.
     """
 
-    extra = "torch"
-
     def fit(self, X: Any, y: Any = None) -> Self:
         with _through_torch(X):
             return super().fit(_as_array(X))

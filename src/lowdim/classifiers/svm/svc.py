@@ -94,7 +94,9 @@ class SVC(Classifier):
 
         support, coefficients = pairs.dual_coefficients(solutions, codes[order], len(counts))
         self.support_ = order[support].astype(np.int32)
-        self.support_vectors_ = np.empty((0, 0)) if self.kernel == "precomputed" else X[self.support_]
+        self.support_vectors_ = (
+            np.empty((0, 0)) if self.kernel == "precomputed" else X[self.support_]
+        )
         self.n_support_ = np.bincount(codes[self.support_], minlength=len(counts)).astype(np.int32)
         self.dual_coef_ = self._sign * coefficients
         self.intercept_ = self._sign * np.array([solution.intercept for solution in solutions])

@@ -1,0 +1,9 @@
+# A decision tree with S-shaped splits.
+name: fuzzy_tree
+_target_: lowdim.FuzzyTreeClassifier
+fuzziness: 0.8  # half a split's width, in standard deviations
+criterion: gini  # or entropy
+max_depth: null
+min_membership_split: 2.0
+min_membership_leaf: 1.0
+min_impurity_decrease: 0.0

@@ -1,0 +1,12 @@
+# @package _global_
+# Three classifiers on the first 500 MNIST digits, in 20 dimensions.
+defaults:
+  - override /dataset: mnist
+  - override /study: compare
+
+preset: mnist_classifiers
+prepare: {max_train: 500, max_test: 400, take: first}
+reducer: {n_components: 20}
+study:
+  reducers: [pca]
+  classifiers: [svc, fuzzy_tree, tree]

@@ -1,0 +1,16 @@
+# @package _global_
+# Fuzzy and crisp trees on noisy moons, with their decision regions.
+defaults:
+  - override /dataset: moons
+  - override /reducer: none
+  - override /classifier: fuzzy_tree
+  - override /study: compare
+
+preset: moons_trees
+seed: 42
+dataset: {n_samples: 300, noise: 0.5}
+prepare: {split: plain}
+study:
+  reducers: [none]
+  classifiers: [fuzzy_tree, fuzzy_tree_reference, tree]
+  validation: none

@@ -1,0 +1,2 @@
+# The figures.
+dpi: 110

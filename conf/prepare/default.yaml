@@ -1,0 +1,7 @@
+# How rows are split and scaled. All is learned from the training rows.
+scale: auto  # auto, unit, standard, none, or per row l2 or snv
+test_size: 0.2  # unless the data has its own split; 0 trains on all rows
+split: stratified  # or plain: scikit-learn's train_test_split and unshuffled folds
+max_train: null  # use at most this many rows
+max_test: null
+take: sample  # which ones: a stratified sample, or the first

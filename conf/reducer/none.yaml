@@ -1,0 +1,3 @@
+# Keep every feature.
+name: none
+_target_: lowdim.Identity

@@ -1,0 +1,6 @@
+# The leading components by subspace iteration, in little memory.
+name: randomized_pca
+_target_: lowdim.PCA
+n_components: 0.95  # a count, a variance share, mle, or null for all
+whiten: false
+solver: randomized

@@ -1,0 +1,8 @@
+# Reducers against classifiers, and which gaps are real.
+name: compare
+_target_: lowdim.studies.compare.Compare
+_uses_: [reducer, classifier]
+reducers: [none, null]  # names, null for the run's own, or {name: pca, n_components: 10}
+classifiers: [svc, logistic, knn, forest]
+validation: auto  # folds up to 10,000 training rows, holdout beyond; or none
+folds: 5

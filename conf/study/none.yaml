@@ -1,0 +1,3 @@
+# No study.
+name: none
+_target_: null

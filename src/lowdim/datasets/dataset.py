@@ -1,0 +1,80 @@
+"""A data set as it was read: nothing here is fitted."""
+
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from lowdim.numerics.blocks import Rows, map_rows, stored_width
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the columns of the raw rows mean, and how new input becomes such rows.
+
+    An exported model stores these fields, so a new one needs a default.
+    """
+
+    kind: str  # "pixels", "table" or "array"
+    n_source_features: int
+    selected: list[int] | None = None  # the source's features that `dataset.columns` chose
+    names: list[str] | None = None
+    image_shape: list[int] | None = None
+    pixel_max: float | None = None
+    categorical: list[int] = field(default_factory=list)  # columns that hold a text's code
+    file_columns: list[str] | None = None  # every column of a table file, to read one unnamed
+    has_header: bool = True
+    label_column: str | None = None
+    id_column: str | None = None
+    decimal: str | None = None
+
+    @property
+    def picture_shape(self) -> list[int] | None:
+        """The shape of a row as a picture, if it still is one."""
+        return self.image_shape if self.selected is None else None
+
+
+@dataclass(frozen=True)
+class Dataset:
+    rows: Rows  # flat, in the source's own dtype
+    layout: Layout
+    labels: np.ndarray | None = None  # whole numbers or text
+    is_test: np.ndarray | None = None  # a split that came with the data
+    groups: np.ndarray | None = None
+    ids: np.ndarray | None = None
+    position: np.ndarray | None = None  # along a manifold, to colour its picture
+    level_names: dict[float, str] = field(default_factory=dict)  # the text of each code
+    notes: list[str] = field(default_factory=list)
+    published: bool = False  # its split is a benchmark, to be kept exactly
+
+    def __len__(self) -> int:
+        return int(self.rows.shape[0])
+
+    def labels_at(self, index: np.ndarray) -> np.ndarray | None:
+        return None if self.labels is None else self.labels[index]
+
+    def take(self, index: np.ndarray) -> Self:
+        per_row = ("labels", "is_test", "groups", "ids", "position")
+        taken = {name: v[index] for name in per_row if (v := getattr(self, name)) is not None}
+        rows = map_rows(lambda part: self.rows[part], index, stored_width(self.rows))
+        return replace(self, rows=rows, **taken)
+
+    def describe(self) -> str:
+        n_classes = 0 if self.labels is None else len(np.unique(self.labels))
+        classes = f"{n_classes} classes" if n_classes else "no labels"
+        return f"{len(self):,} rows, {self.rows.shape[1]:,} features, {classes}"
+
+
+def from_images(
+    images: np.ndarray, labels: np.ndarray | None, pixel_max: float, n_test: int = 0
+) -> Dataset:
+    """The last `n_test` images are the test set."""
+    rows = images.reshape(len(images), -1)
+    layout = Layout(
+        "pixels", rows.shape[1], image_shape=list(images.shape[1:]), pixel_max=pixel_max
+    )
+    return Dataset(rows, layout, labels, last_as_test(len(rows), n_test))
+
+
+def last_as_test(n_rows: int, n_test: int) -> np.ndarray | None:
+    return np.arange(n_rows) >= n_rows - n_test if n_test else None

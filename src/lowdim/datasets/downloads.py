@@ -1,0 +1,117 @@
+"""The download folder that all projects share. A data set lands there whole, once, or not at all."""
+
+import hashlib
+import shutil
+import socket
+import sys
+import tarfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from http.client import HTTPException
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from lowdim.errors import LowdimError
+
+STALL_SECONDS = 30.0
+
+
+def ensure(
+    downloads: Path,
+    folder: str,
+    files: Mapping[str, str | None],
+    fetch: Callable[[Path], object],
+    origin: str,
+) -> Path:
+    """The data set's folder, downloaded if need be.
+
+    `files` maps each expected entry to its MD5 sum, or to None if it only has to exist.
+    `fetch` gets an empty stand-in for `downloads`, and must create `folder` in it.
+    """
+    target = downloads / folder
+    if not _faults(target, files):
+        return target
+    name = Path(folder).parts[0]
+    try:
+        downloads.mkdir(parents=True, exist_ok=True)
+        with _alone(downloads / f".{name}.lock"):
+            if faults := _faults(target, files):
+                print(f"Downloading {name} into {downloads}", file=sys.stderr)
+                _replace(downloads, folder, files, fetch, _failure(target, faults, origin))
+    except OSError as error:
+        raise LowdimError(
+            f"{_failure(target, _faults(target, files), origin)}\nlowdim cannot write there "
+            f"({error.strerror}). Or set LOWDIM_DATA to a folder that you can write to."
+        ) from error
+    return target
+
+
+def fetch_file(url: str, checksum: str, folder: Path, name: str) -> Path:
+    import pooch
+
+    pooch.get_logger().setLevel("WARNING")
+    downloader = pooch.HTTPDownloader(progressbar=True, timeout=STALL_SECONDS)
+    return Path(pooch.retrieve(url, checksum, name, folder, downloader=downloader))
+
+
+def _replace(
+    downloads: Path,
+    folder: str,
+    files: Mapping[str, str | None],
+    fetch: Callable[[Path], object],
+    failure: str,
+) -> None:
+    staging = downloads / f".{Path(folder).parts[0]}.partial"
+    shutil.rmtree(staging, ignore_errors=True)
+    staging.mkdir()
+    usual_timeout = socket.getdefaulttimeout()
+    socket.setdefaulttimeout(STALL_SECONDS)  # torchvision sets none of its own
+    try:
+        try:
+            fetch(staging)
+            if faults := _faults(staging / folder, files):
+                raise ValueError(", ".join(faults))
+        except (OSError, RuntimeError, ValueError, HTTPException, tarfile.TarError) as error:
+            cause = (str(error).strip().splitlines() or [type(error).__name__])[-1][:200]
+            raise LowdimError(f"{failure}\nThe download failed: {cause}") from error
+        (downloads / folder).mkdir(parents=True, exist_ok=True)
+        for name in files:
+            (staging / folder / name).replace(downloads / folder / name)
+    finally:
+        socket.setdefaulttimeout(usual_timeout)
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _faults(folder: Path, files: Mapping[str, str | None]) -> list[str]:
+    def damaged(path: Path, md5: str) -> bool:
+        with path.open("rb") as file:
+            digest = hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False))
+        return digest.hexdigest() != md5
+
+    return [
+        f"{name} is {'cut short or damaged' if present else 'missing'}"
+        for name, md5 in files.items()
+        if not (present := (folder / name).exists()) or (md5 and damaged(folder / name, md5))
+    ]
+
+
+def _failure(target: Path, faults: list[str], origin: str) -> str:
+    return (
+        f"In {target}, {', '.join(faults)}.\nRun again with a working network, or get the files "
+        f"from {origin} and put them, unpacked, in that folder."
+    )
+
+
+@contextmanager
+def _alone(path: Path) -> Iterator[None]:
+    lock = FileLock(path)
+    try:
+        lock.acquire(timeout=1)
+    except Timeout:
+        print("Waiting for another project that is downloading the same data", file=sys.stderr)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,5 @@
+"""The user's tables, read in chunks.
+
+`cells` turns a file into rows of text, `grid` finds the header among them, `values` reads numbers
+and categories, `roles` decides what each column is, and `table` joins these.
+"""

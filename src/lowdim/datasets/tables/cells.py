@@ -1,0 +1,236 @@
+"""The cells of a text, Excel or Parquet file, as rows of text with their line numbers."""
+
+import csv
+import io
+import lzma
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, Any
+
+import charset_normalizer
+import fsspec
+import numpy as np
+
+from lowdim.datasets.limits import MOST_LINE_CHARACTERS, check_unpacked
+from lowdim.errors import LowdimError, listing, suggest
+from lowdim.numerics import resources
+
+EXCEL = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+PARQUET = (".parquet", ".pq")
+CHUNK_CELLS = 2**17
+_PACKED = {".gz": "gzip", ".bz2": "bz2", ".xz": "xz", ".zip": "zip"}
+_DELIMITERS = "\t;|, "  # among equals the earlier wins, since commas also serve as decimal marks
+_SAMPLE_BYTES = 2**23
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1250", "cp1251"]
+_ENCODINGS += ["cp1253", "cp1254", "cp1255", "cp1256", "cp932", "gb18030", "cp949", "cp950"]
+_END = "\0end"  # an unclosed quote swallows this last line, which gives it away
+
+Line = tuple[int, list[str]]
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Iterating reads the file again, and leaves out empty rows."""
+
+    path: Path
+    encoding: str | None = None
+    delimiter: str | None = None
+    sheet: str | None = None
+
+    @property
+    def is_parquet(self) -> bool:
+        return self._is_one_of(PARQUET)
+
+    def __iter__(self) -> Iterator[Line]:
+        if self.is_parquet:
+            lines = self._parquet_lines()
+        else:
+            lines = self._excel_lines() if self._is_one_of(EXCEL) else self._text_lines()
+        return (line for line in lines if any(map(str.strip, line[1])))
+
+    def _is_one_of(self, suffixes: tuple[str, ...]) -> bool:
+        packed = self.path.suffix.lower() in _PACKED
+        return (self.path.with_suffix("") if packed else self.path).suffix.lower() in suffixes
+
+    @contextmanager
+    def _bytes(self) -> Iterator[IO[bytes]]:
+        packing = _PACKED.get(self.path.suffix.lower())
+        try:
+            if packing == "zip":
+                self._check_zip()
+            with self.path.open("rb") as raw:
+                yield fsspec.compression.compr[packing](raw, mode="rb") if packing else raw
+        except (OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError) as error:
+            raise self._unreadable(error) from error
+
+    def _check_zip(self) -> None:
+        with zipfile.ZipFile(self.path) as archive:
+            names = [name for name in archive.namelist() if not name.startswith("__MACOSX")]
+        if len(names) != 1:
+            raise LowdimError(f"{self.path} holds {len(names)} entries, not one table. Unpack it.")
+
+    @cached_property
+    def _sample(self) -> bytes:
+        with self._bytes() as file:
+            sample, size = file.read(_SAMPLE_BYTES), _SAMPLE_BYTES
+            while self.path.suffix.lower() in _PACKED and (chunk := file.read(_SAMPLE_BYTES)):
+                check_unpacked(self.path, size := size + len(chunk))
+        if len(sample) < _SAMPLE_BYTES:
+            return sample
+        end = sample.rfind(b"\n") + 1 or len(sample)  # so that no character is cut in two
+        return sample[: end + (sample[end : end + 1] == b"\0")]
+
+    @cached_property
+    def _encoding(self) -> str:
+        if self.encoding:
+            return self.encoding
+        match = charset_normalizer.from_bytes(self._sample, cp_isolation=_ENCODINGS).best()
+        if match is None:
+            raise LowdimError(
+                f"{self.path} is not text in a known encoding. Save it as CSV in UTF-8, "
+                "or name its encoding with dataset.encoding."
+            )
+        return match.encoding
+
+    def _decoded(self) -> Iterator[str]:
+        with self._bytes() as file:
+            try:
+                text = io.TextIOWrapper(file, self._encoding, newline="")
+                while line := text.readline(MOST_LINE_CHARACTERS):
+                    if len(line) == MOST_LINE_CHARACTERS:
+                        raise LowdimError(
+                            f"{self.path} has a line of over {MOST_LINE_CHARACTERS:,} characters, "
+                            "which is the limit. Save data this wide as an array (.npy)."
+                        )
+                    yield line.lstrip("\ufeff").rstrip(
+                        "\x1a"
+                    )  # the marks that begin and end a file
+            except (UnicodeError, LookupError) as error:
+                raise LowdimError(
+                    f"{self.path} cannot be read as {self._encoding} ({error}). "
+                    "Name its encoding, such as dataset.encoding=cp1252."
+                ) from error
+
+    @cached_property
+    def _delimiter(self) -> str:
+        head = head_of((line for line in self._decoded() if line.strip()), 2**20)
+
+        def evenness(delimiter: str) -> float:
+            widths = Counter(map(len, _split(head, delimiter)))
+            width, count = max(widths.items(), key=lambda item: item[::-1], default=(0, 0))
+            return 0 if width < 2 else count / widths.total() / (2 if delimiter == " " else 1)
+
+        best = max(_DELIMITERS, key=evenness)
+        return best if evenness(best) else ","
+
+    def _text_lines(self) -> Iterator[Line]:
+        reader = _split(chain(self._decoded(), [_END]), self.delimiter or self._delimiter)
+        number = 1
+        try:
+            for cells in reader:
+                if cells == [_END]:
+                    return
+                if cells and cells[-1].endswith(_END):
+                    break
+                yield number, cells
+                number = reader.line_num + 1
+        except csv.Error:
+            pass
+        raise LowdimError(f'{self.path}, row {number}: a quote (") is never closed. Close it.')
+
+    def _excel_lines(self) -> Iterator[Line]:
+        sheet = self._excel_sheet
+        for number, row in enumerate(sheet.iter_rows(), start=1):
+            yield number, [cell_text(value) for value in row]
+
+    @cached_property
+    def _excel_sheet(self) -> Any:
+        from python_calamine import CalamineError, CalamineWorkbook
+
+        size = len(self._sample)
+        with self._bytes() as file:
+            content = io.BytesIO(file.read())
+        if zipfile.is_zipfile(content):
+            size = sum(member.file_size for member in zipfile.ZipFile(content).infolist())
+        check_unpacked(self.path, size)
+        resources.require_memory(3 * size, f"Opening {self.path}", "save it as CSV or Parquet")
+        content.seek(0)
+        try:
+            book = CalamineWorkbook.from_filelike(content)
+            if self.sheet is not None and self.sheet not in book.sheet_names:
+                raise LowdimError(
+                    f"{self.path} has no sheet '{self.sheet}'. "
+                    + suggest(self.sheet, book.sheet_names)
+                )
+            names = [self.sheet] if self.sheet else book.sheet_names
+            sheets = [book.get_sheet_by_name(name) for name in names]
+        except CalamineError as error:
+            raise self._unreadable(error) from error
+        tables = [sheet for sheet in sheets if sheet.height > 5 and sheet.width > 1]
+        if len(tables) > 1:
+            raise LowdimError(
+                f"{self.path} has tables on several sheets: {listing(s.name for s in tables)}. "
+                "Choose one with dataset.sheet."
+            )
+        largest = max(tables or sheets, key=lambda sheet: sheet.height * sheet.width)
+        if not largest.height:
+            raise LowdimError(f"{self.path} is empty. Give a table with one row per sample.")
+        return largest
+
+    def _parquet_lines(self) -> Iterator[Line]:
+        import pyarrow as pa
+        from pyarrow.parquet import ParquetFile
+
+        try:
+            with self._bytes() as file:
+                table = ParquetFile(file, buffer_size=2**16, pre_buffer=False)
+                names = table.schema_arrow.names
+                for column in table.schema_arrow:
+                    if pa.types.is_nested(column.type):
+                        raise LowdimError(
+                            f"{self.path}: the column '{column.name}' holds lists or records. "
+                            "Give each value a column, or save them as an array (.npy)."
+                        )
+                yield 0, names
+                number = 1
+                for batch in table.iter_batches(max(CHUNK_CELLS // max(len(names), 1), 64)):
+                    texts = [column.cast(pa.string()).fill_null("").to_pylist() for column in batch]
+                    yield from enumerate(map(list, zip(*texts, strict=True)), number)
+                    number += len(batch)
+        except pa.ArrowException as error:
+            raise self._unreadable(error) from error
+
+    def _unreadable(self, error: Exception) -> LowdimError:
+        return LowdimError(f"{self.path} cannot be read ({error}). Save or copy it again.")
+
+
+def cell_text(value: object) -> str:
+    """A typed cell as a CSV file would hold it."""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        return str(int(value))
+    return "" if value is None else str(value)
+
+
+def head_of(items: Iterator[Any], budget: int) -> list[Any]:
+    """The first 100 items, or at least 12 if they are so long that more would pass `budget`."""
+    head = list(islice(items, 12))
+    longest = max((len(item[1] if isinstance(item, tuple) else item) for item in head), default=1)
+    return head + list(islice(items, min(88, budget // longest)))
+
+
+def read_last_column(path: Path) -> np.ndarray:
+    cells = Cells(path)
+    spaced = path.suffix.lower() not in EXCEL + PARQUET and cells._delimiter == " "
+    return np.array([(" ".join(row) if spaced else row[-1]).strip() for _, row in cells], str)
+
+
+def _split(lines: Any, delimiter: str) -> Any:
+    csv.field_size_limit(MOST_LINE_CHARACTERS)
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)

@@ -1,0 +1,179 @@
+"""Exhibits of a fitted reducer. Each function returns None where it does not apply."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lowdim.datasets.dataset import Dataset
+from lowdim.datasets.recipe import Recipe
+from lowdim.evaluation.exhibits import (
+    Chart,
+    Curves,
+    Exhibit,
+    Gallery,
+    HeatMap,
+    Series,
+    Strip,
+    Table,
+)
+from lowdim.numerics.blocks import Rows, dense
+
+GALLERY_WIDTH = 10
+_MOST_LOADINGS = 24
+
+
+@dataclass(frozen=True)
+class Viewer:
+    """Shows feature rows as the user knows them: as pictures, or else as curves."""
+
+    dataset: Dataset
+    recipe: Recipe
+
+    @property
+    def shape(self) -> list[int] | None:
+        return self.dataset.layout.picture_shape
+
+    @property
+    def names(self) -> list[str]:
+        return self.recipe.feature_names(self.dataset.layout, self.dataset.level_names)
+
+    @property
+    def axis(self) -> np.ndarray | None:
+        """The columns' names as numbers, if they are a long scale such as wavelengths."""
+        names = self.dataset.layout.names
+        if not names or len(names) <= _MOST_LOADINGS or self.recipe.categorical:
+            return None
+        try:
+            return np.array(names, float)
+        except ValueError:
+            return None
+
+    def pictures(self, features: np.ndarray, like: np.ndarray | None = None) -> np.ndarray:
+        """On the scale of the pixels, or else on that of `like`."""
+        values, white = self.recipe.restore(features), self.dataset.layout.pixel_max
+        low, high = 0.0, white or 0.0
+        if not white or self.recipe.per_row:
+            reference = values if like is None else self.recipe.restore(like)
+            low, high = reference.min(), reference.max()
+        shades = np.clip((values - low) / (high - low or 1), 0, 1)
+        return shades.reshape(len(values), *self.shape or []).astype(np.float32)
+
+    def side_by_side(self, versions: dict[str, np.ndarray], **text: Any) -> Exhibit:
+        """Versions of the same few rows."""
+        first = next(iter(versions.values()))
+        if self.shape:
+            strips = [Strip(name, self.pictures(rows, first)) for name, rows in versions.items()]
+            return Gallery(strips=strips, **text)
+        x = np.arange(len(self.recipe.offset)) if self.axis is None else self.axis
+        shown = {name: self.recipe.restore(rows) for name, rows in versions.items()}
+        if self.axis is None:  # columns in different units share no axis
+            shown = {name: rows[:, : len(x)] for name, rows in versions.items()}
+        charts = [
+            Chart(
+                "feature", f"example {i + 1}", [Series(n, x, rows[i]) for n, rows in shown.items()]
+            )
+            for i in range(min(2, len(first)))
+        ]
+        return Curves(charts=charts, **text)
+
+
+def variance_table(reducer: Any) -> Table:
+    shares = getattr(reducer, "spectrum_", getattr(reducer, "explained_variance_ratio_", []))
+    return [
+        {"n_components": number, "share": share, "cumulative_variance": total}
+        for number, (share, total) in enumerate(zip(shares, np.cumsum(shares), strict=True), 1)
+    ]
+
+
+def variance(reducer: Any, n_components: int) -> Exhibit | None:
+    if not (table := variance_table(reducer)):
+        return None
+    x, shares, totals = zip(*(row.values() for row in table), strict=True)
+    kept = totals[min(n_components, len(totals)) - 1]
+    marks: dict[str, float] = {f"{n_components} kept: {kept:.1%}": n_components}
+    caption = "Each component's share of the training rows' variance, and their running total."
+    if rank := getattr(reducer, "rank_", None):
+        caption += f" The data has rank {rank:,}: further directions hold no variance."
+    charts = [
+        Chart("components", "variance kept", [Series("", x, totals)], marks),
+        Chart(
+            "component",
+            "share of the variance",
+            [Series("", x, shares)],
+            {f"rank {rank}": rank} if rank else {},
+            log_y=min(shares) < max(shares) / 100,
+        ),
+    ]
+    return Curves(name="variance", title="Variance", caption=caption, table=table, charts=charts)
+
+
+def components(reducer: Any, viewer: Viewer) -> Exhibit | None:
+    axes = getattr(reducer, "components_", None)
+    if axes is None:
+        return None
+    text: dict[str, Any] = {"name": "components", "title": "Components"}
+    if viewer.shape:
+        axes = axes[: 2 * GALLERY_WIDTH]
+        shades = 0.5 + 0.5 * axes / np.abs(axes).max(axis=1, keepdims=True)
+        numbers = [str(number + 1) for number in range(len(axes))]
+        caption = "The leading directions as images. Mid-grey is zero; light is positive."
+        shares = getattr(reducer, "explained_variance_ratio_", [])[: len(axes)]
+        table = [{"component": i, "share": share} for i, share in enumerate(shares, 1)]
+        strips = strips_of(shades.reshape(-1, *viewer.shape), numbers)
+        return Gallery(strips=strips, caption=caption, table=table, **text)
+    axes, names = axes[:8], viewer.names
+    strongest = np.sort(np.argsort(-np.abs(axes).max(axis=0), kind="stable")[:_MOST_LOADINGS])
+    table = [
+        {"feature": names[f]} | {f"component_{c + 1}": axes[c, f] for c in range(len(axes))}
+        for f in strongest
+    ]
+    caption = "The weight of each feature in the leading components."
+    if viewer.axis is not None:
+        series = [Series(f"component {i}", viewer.axis, a) for i, a in enumerate(axes[:4], 1)]
+        return Curves(
+            charts=[Chart("column", "loading", series)], caption=caption, table=table, **text
+        )
+    if len(strongest) < len(names):
+        caption += f" These are the {len(strongest)} strongest of {len(names):,}."
+    return HeatMap(
+        values=axes[:, strongest].T,
+        texts=[[f"{value:.2f}" for value in row] for row in axes[:, strongest].T],
+        rows=[names[f] for f in strongest],
+        columns=[str(number + 1) for number in range(len(axes))],
+        row_title="",
+        column_title="component",
+        scale_title="loading",
+        signed=True,
+        caption=caption,
+        table=table,
+        **text,
+    )
+
+
+def reconstructions(reducer: Any, viewer: Viewer, features: Rows, reduced: Rows) -> Exhibit | None:
+    if not hasattr(reducer, "inverse_transform") or not (viewer.shape or viewer.axis is not None):
+        return None
+    rows = spread_rows(features.shape[0])
+    originals, restored = dense(features[rows]), reducer.inverse_transform(reduced[rows])
+    errors = np.square(originals - restored).mean(axis=1)
+    return viewer.side_by_side(
+        {"original": originals, "restored": restored},
+        name="reconstructions",
+        title="Reconstructions",
+        caption=f"Originals, and what {reduced.shape[1]:,} dimensions keep of them.",
+        table=[{"example": i, "mse": float(error)} for i, error in enumerate(errors, 1)],
+    )
+
+
+def spread_rows(n_rows: int) -> np.ndarray:
+    """Evenly spaced, so that data sorted by class shows many classes."""
+    count = min(GALLERY_WIDTH, n_rows)
+    return ((np.arange(count) + 0.5) * n_rows / count).astype(int)
+
+
+def strips_of(images: np.ndarray, captions: list[str]) -> list[Strip]:
+    starts = range(0, len(images), GALLERY_WIDTH)
+    return [
+        Strip("", images[i : i + GALLERY_WIDTH], captions[i : i + GALLERY_WIDTH]) for i in starts
+    ]

@@ -1,0 +1,66 @@
+"""Scores of predictions and of reconstructions."""
+
+from typing import Any
+
+import numpy as np
+
+from lowdim.evaluation.exhibits import Table
+from lowdim.numerics.blocks import Rows, dense, map_rows, rows_per_block
+
+MOST_SCORED_ROWS = 5000  # of training rows, whose score is only a hint of overfitting
+
+
+def sample_of(n_rows: int, most: int, seed: int) -> np.ndarray:
+    return np.sort(np.random.default_rng(seed).permutation(n_rows)[:most])
+
+
+def confusion(actual: np.ndarray, predicted: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """Counts by (actual, predicted). `classes` is sorted."""
+    cells = np.searchsorted(classes, actual) * len(classes) + np.searchsorted(classes, predicted)
+    return np.bincount(cells, minlength=len(classes) ** 2).reshape(len(classes), -1)
+
+
+def class_report(counts: np.ndarray, classes: np.ndarray) -> Table:
+    """A row for each class that occurs or is predicted."""
+    hits, support, predicted = counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0)
+    return [
+        {
+            "class": classes[i].item(),
+            "precision": hits[i] / max(predicted[i], 1),
+            "recall": hits[i] / max(support[i], 1),
+            "f1": 2 * hits[i] / (support[i] + predicted[i]),
+            "support": int(support[i]),
+        }
+        for i in np.flatnonzero(support + predicted)
+    ]
+
+
+def class_averages(report: Table) -> dict[str, float]:
+    return {
+        "balanced_accuracy": float(np.mean([row["recall"] for row in report if row["support"]])),
+        "macro_f1": float(np.mean([row["f1"] for row in report])),
+    }
+
+
+def majority_accuracy(train_labels: np.ndarray, scored_labels: np.ndarray) -> float:
+    classes, counts = np.unique(train_labels, return_counts=True)
+    return float(np.mean(scored_labels == classes[counts.argmax()]))
+
+
+def variance_kept(reducer: Any) -> float | None:
+    shares = getattr(reducer, "explained_variance_ratio_", None)
+    return None if shares is None else float(np.sum(shares))
+
+
+def reconstruction_mse(reducer: Any, reduced: np.ndarray, originals: Rows) -> float | None:
+    """The mean squared error per feature, on evenly spaced rows if the data is very large."""
+    if not hasattr(reducer, "inverse_transform"):
+        return None
+    n, width = originals.shape
+    rows = np.arange(0, n, -(-n // (128 * rows_per_block(width))))
+
+    def errors(part: np.ndarray) -> np.ndarray:
+        gap = reducer.inverse_transform(reduced[part]) - dense(originals[part])
+        return np.square(gap).mean(axis=1, dtype=np.float64)
+
+    return float(map_rows(errors, rows, width).mean())

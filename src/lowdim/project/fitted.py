@@ -1,0 +1,34 @@
+"""The model that a project's last run fitted."""
+
+import sys
+from pathlib import Path
+
+from sklearn.pipeline import Pipeline
+
+from lowdim.datasets.store import open_dataset
+from lowdim.model.preprocessor import assemble
+from lowdim.project import paths, seal, stamps
+from lowdim.project.inputs import hash_inputs
+from lowdim.project.parameters import read_params
+
+
+def project_model(root: Path) -> Pipeline:
+    """Refuses a model that the project's present settings and data would not give."""
+    params, folders = (
+        read_params(root),
+        {stage: root / path for stage, path in paths.FOLDERS.items()},
+    )
+    seal.check_conf_unchanged(root, params)
+    recorded = (stamps.read_stamp(folders["download"] / "stamp.json") or {}).get("inputs", {})
+    inputs = {
+        k: found or recorded.get(k) for k, found in hash_inputs(root, params["dataset"]).items()
+    }
+    stamps.require_fresh(root, params, stamps.STAGES["evaluate"].after.split(), inputs)
+    sys.path.append(str(root / paths.SOURCE))  # for the user's own estimators
+    return assemble(
+        open_dataset(folders["download"]).layout,
+        params["prepare"]["scale"],
+        paths.load(folders["prepare"] / "recipe.pickle"),
+        paths.load(folders["reduce"] / "reducer.pickle"),
+        paths.load(folders["train"] / "classifier.pickle"),
+    )

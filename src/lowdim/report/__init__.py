@@ -1,0 +1,1 @@
+"""Figures, tables and the page. They show what was saved, and compute no score."""

@@ -1,0 +1,115 @@
+"""Figures of rows: galleries of images, and points in a plane."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import to_rgba_array
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.markers import MarkerStyle
+
+from lowdim.evaluation.exhibits import Gallery, Plane, Planes
+from lowdim.report.style import INK, WIDTH, look, shorten
+
+_MOST_IN_A_LEGEND = 70
+
+
+def gallery(exhibit: Gallery) -> Figure:
+    """One set of axes holds every image: an axes each would take most of the stage's time."""
+    strips = exhibit.strips
+    aspect = np.clip(strips[0].images.shape[1] / strips[0].images.shape[2], 0.3, 3)
+    lines = max((c.count("\n") + 1 for strip in strips for c in strip.captions or []), default=0)
+    row_height = 0.92 * aspect + 0.08 + 0.17 * lines
+    left = 0.9 if any(strip.label for strip in strips) else 0.05
+    width, height = (
+        left + max(len(strip.images) for strip in strips),
+        len(strips) * row_height + 0.08,
+    )
+    figure = Figure(figsize=(width * WIDTH / 10, height * WIDTH / 10))
+    axes = figure.add_axes((0, 0, 1, 1))
+    for row, strip in enumerate(strips):
+        top = 0.08 + row * row_height
+        bottom = top + 0.92 * aspect
+        axes.text(left - 0.06, (top + bottom) / 2, strip.label, ha="right", va="center")
+        for column, image in enumerate(strip.images):
+            x = left + column
+            axes.imshow(image, cmap="gray", vmin=0, vmax=1, extent=(x, x + 0.92, bottom, top))
+            if strip.captions:
+                text = "\n".join(shorten(line, 15) for line in strip.captions[column].split("\n"))
+                axes.text(x + 0.46, bottom + 0.04, text, ha="center", va="top", size=7.5)
+    axes.set(xlim=(0, width), ylim=(height, 0))
+    axes.set_axis_off()
+    return figure
+
+
+def planes(exhibit: Planes) -> Figure:
+    columns, rows = exhibit.columns, -(-len(exhibit.planes) // exhibit.columns)
+    by_class = any(p.codes is not None and p.position is None for p in exhibit.planes)
+    names = [shorten(name, 24) for name in exhibit.classes] if by_class else []
+    names = names if len(names) <= _MOST_IN_A_LEGEND else []
+    per_line = max(int(WIDTH / (0.55 + 0.085 * max(map(len, names), default=0))), 1)
+    height = rows * min(5.2, 0.95 * WIDTH / columns) + 0.22 * -(-len(names) // per_line) + 0.3
+    figure = Figure(figsize=(WIDTH, height), layout="constrained")
+    grid = figure.subplots(rows, columns, squeeze=False).ravel()
+    for axes, plane in zip(grid, exhibit.planes, strict=False):
+        if plane.regions is not None:
+            _draw_regions(axes, plane, len(exhibit.classes))
+        dots = _draw_points(axes, plane, columns)
+        axes.set_title(shorten(plane.title, 130 // columns), size=9.5 if columns < 4 else 8)
+        axes.tick_params(labelsize=8)
+        axes.locator_params(nbins=5)
+    for axes in grid[len(exhibit.planes) :]:
+        axes.set_axis_off()
+    for number, axes in enumerate(grid[: len(exhibit.planes)]):
+        axes.set_xlabel(
+            shorten(exhibit.axis_labels[0]) if number >= len(exhibit.planes) - columns else ""
+        )
+        axes.set_ylabel(shorten(exhibit.axis_labels[1]) if number % columns == 0 else "")
+    if exhibit.planes[-1].position is not None:
+        figure.colorbar(dots, ax=list(grid), label="position along the roll", pad=0.02)
+    if names:
+        keys = [Line2D([], [], color=c, marker=m, ls="") for c, m in map(look, range(len(names)))]
+        options = {"handletextpad": 0.1, "columnspacing": 0.9, "ncols": min(per_line, len(names))}
+        figure.legend(keys, names, loc="outside lower center", **options)
+    return figure
+
+
+def _draw_points(axes: Any, plane: Plane, columns: int) -> Any:
+    x, y = plane.points.T
+    size = float(np.clip(14000 / len(x), 7, 30)) / columns**0.7
+    if plane.position is not None:
+        return axes.scatter(x, y, size, plane.position, cmap="viridis", linewidths=0)
+    codes = np.zeros(len(x), int) if plane.codes is None else plane.codes
+    looks = [look(code) for code in range(codes.max() + 1)]
+    edge = 0.4 if len(x) <= 1000 else 0
+    dots = axes.scatter(
+        x,
+        y,
+        size,
+        [looks[code][0] for code in codes],
+        linewidths=edge,
+        edgecolors="white",
+        alpha=0.9,
+    )
+    # One collection keeps the shuffled order, so that no class hides the others.
+    shapes = [
+        (m := MarkerStyle(marker)).get_path().transformed(m.get_transform()) for _, marker in looks
+    ]
+    dots.set_paths([shapes[code] for code in codes])
+    if plane.support is not None:
+        ring = 0.7 if len(plane.support) <= 200 else 0.3
+        axes.scatter(
+            *plane.support.T, 2.8 * size, facecolors="none", edgecolors=INK, linewidths=ring
+        )
+    return dots
+
+
+def _draw_regions(axes: Any, plane: Plane, n_classes: int) -> None:
+    assert plane.extent is not None
+    tints = to_rgba_array([look(code)[0] for code in range(n_classes)], alpha=0.2)
+    axes.imshow(tints[plane.regions], extent=plane.extent, origin="lower", aspect="auto")
+    if plane.margins is not None and plane.margins.min() < 1 < plane.margins.max():
+        axes.contour(
+            plane.margins, [1], extent=plane.extent, colors=INK, linewidths=0.7, linestyles="dashed"
+        )
+    axes.set(xlim=plane.extent[:2], ylim=plane.extent[2:])

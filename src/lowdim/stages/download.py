@@ -1,0 +1,14 @@
+"""Fetch or read the source, and keep its rows as they are."""
+
+from lowdim.datasets.store import hash_dataset, save_dataset
+from lowdim.project import paths
+from lowdim.project.inputs import open_source
+from lowdim.stages.job import Job
+
+
+def run(job: Job) -> None:
+    dataset = open_source(job.root, job.params["dataset"], job.seed).load(paths.downloads())
+    print(f"Read {dataset.describe()}.")
+    job.note(*dataset.notes)
+    save_dataset(job.folder, dataset)
+    (job.folder / "hash.txt").write_text(hash_dataset(dataset))
