@@ -1,0 +1,42 @@
+seal: 12881738-66bec9c6
+preset: null
+seed: 42
+dataset:
+  name: mnist_5k
+  _target_: lowdim.datasets.Mnist5k
+  columns: null
+  classes: null
+prepare:
+  scale: auto
+  test_size: 0.2
+  split: stratified
+  max_train: null
+  max_test: null
+  take: sample
+reducer:
+  name: pca
+  _target_: lowdim.PCA
+  n_components: 0.95
+  whiten: false
+  solver: auto
+classifier:
+  name: svc
+  _target_: lowdim.SVC
+  C: 1.0
+  kernel: rbf
+  gamma: scale
+  degree: 3
+  coef0: 0.0
+  tol: 0.001
+  class_weight: null
+  max_iter: -1
+study:
+  name: none
+  _target_: null
+compute:
+  n_jobs: null
+  memory: null
+  device: cpu
+  scheduler: null
+plot:
+  dpi: 110
