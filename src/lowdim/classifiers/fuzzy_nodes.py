@@ -128,7 +128,7 @@ def best_split(
         else:
             score = upper_purity[k] / up + lower_purity[k] / down
         cells[k] = score if min(up, down) >= least else np.float32(-1e30)
-    best = np.argmax(cells)
+    best = int(np.argmax(cells))
     before = purity - total * np.log(total) if entropy else purity / total
     return best // BINS, best % BINS, (cells[best] - before) / total
 

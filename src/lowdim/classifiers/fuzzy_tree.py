@@ -145,7 +145,7 @@ class FuzzyTreeClassifier(Classifier):
             )
             if not totals.any(axis=1).all():
                 return -1, 0.0, []
-            return f, at, [_Node(*sides[:2], totals[0]), _Node(*sides[2:], totals[1])]
+            return f, at, [_Node(sides[2 * i], sides[2 * i + 1], totals[i]) for i in (0, 1)]
 
         everyone = np.arange(len(codes), dtype=np.uint32)
         level = [
@@ -164,7 +164,7 @@ class FuzzyTreeClassifier(Classifier):
                     splits = map(split, level)
                 else:
                     splits = sum(thread_map(lambda group: [*map(split, group)], groups), [])  # noqa: RUF017
-                first_child, below = len(records) + len(level), []
+                first_child, below = len(records) + len(level), list[_Node]()
                 for node, (feature, threshold, children) in zip(level, splits, strict=True):
                     records.append(
                         (feature, threshold, first_child + len(below), node.class_masses)

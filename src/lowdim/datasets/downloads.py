@@ -1,4 +1,4 @@
-"""The download folder that all projects share. A data set lands there whole, once, or not at all."""
+"""The download folder that projects share. A data set lands there whole, once, or not at all."""
 
 import hashlib
 import shutil

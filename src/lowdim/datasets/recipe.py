@@ -72,7 +72,7 @@ class Recipe:
     def _apply_dense(self, block: np.ndarray) -> np.ndarray:
         exact_in_float32 = block.dtype.itemsize <= 2 and not self.offset.any()
         dtype = np.float32 if exact_in_float32 else np.float64
-        values = _numeric(block, self.categorical).astype(dtype)
+        values: Any = _numeric(block, self.categorical).astype(dtype)
         if self.fill is not None and block.dtype.kind == "f":
             np.copyto(values, self.fill, where=np.isnan(values), casting="same_kind")
         if self.offset.any():

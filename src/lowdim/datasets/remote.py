@@ -43,7 +43,7 @@ class Mnist(Source):
             lambda staging: loader(staging, download=True),
             loader.mirrors[0],
         )
-        # Not the loader itself: it would prefer an unchecked `processed` folder left by old releases.
+        # Not the loader itself: it prefers an unchecked `processed` folder of old releases.
         train, test = (
             (
                 datasets.mnist.read_image_file(str(folder / f"{part}-images-idx3-ubyte")).numpy(),

@@ -67,7 +67,7 @@ def _choose_classes(dataset: Dataset, classes: list[int | str]) -> Dataset:
     for name in map(str, classes):
         if name not in known:
             raise LowdimError(
-                f"dataset.classes names '{name}', and there is no such class. {suggest(name, known)}"
+                f"dataset.classes names '{name}', which is no class. {suggest(name, known)}"
             )
     wanted = [known[str(name)] for name in classes]
     return dataset.take(np.flatnonzero(np.isin(dataset.labels, wanted)))

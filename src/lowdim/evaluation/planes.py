@@ -47,7 +47,10 @@ def decision_planes(
     if is_svm and len(classes) <= _MOST_CLASSES_WITH_MARGINS:
         margins = _margins(classifier, grid).reshape(_GRID, _GRID).astype(np.float32)
         support = _support_vectors(classifier, *next(iter(sets.values())))[:_MOST_POINTS]
-    shared = {"extent": (xs[0], xs[-1], ys[0], ys[-1]), "regions": regions.reshape(_GRID, _GRID)}
+    shared: dict[str, Any] = {
+        "extent": (xs[0], xs[-1], ys[0], ys[-1]),
+        "regions": regions.reshape(_GRID, _GRID),
+    }
     return [
         replace(plane, margins=margins, support=None if number else support, **shared)
         for number, plane in enumerate(planes)

@@ -57,10 +57,11 @@ def reconstruction_mse(reducer: Any, reduced: np.ndarray, originals: Rows) -> fl
     if not hasattr(reducer, "inverse_transform"):
         return None
     n, width = originals.shape
-    rows = np.arange(0, n, -(-n // (128 * rows_per_block(width))))
+    rows = np.arange(0, n, -(-n // (64 * rows_per_block(width))))
+    restored = reducer.inverse_transform(reduced if len(rows) == n else reduced[rows])
 
     def errors(part: np.ndarray) -> np.ndarray:
-        gap = reducer.inverse_transform(reduced[part]) - dense(originals[part])
+        gap = restored[part] - dense(originals[rows[part]])
         return np.square(gap).mean(axis=1, dtype=np.float64)
 
-    return float(map_rows(errors, rows, width).mean())
+    return float(map_rows(errors, np.arange(len(rows)), width).mean())

@@ -104,7 +104,7 @@ class Cluster:
         remaining = [(prepare, list(leaves)) for prepare, leaves in branches]
         for _ in range(_ATTEMPTS):
             data = self._send(id(shared), shared, lambda: shared, everywhere=True)
-            origins = {}
+            origins: dict[Any, tuple[list, Any]] = {}
             for prepare, leaves in remaining:
                 prepared = self._submit(prepare, data) if leaves else None
                 origins |= {self._submit(leaf, prepared): (leaves, leaf) for leaf in leaves}

@@ -48,7 +48,7 @@ def absent_error(root: Path, dataset: dict[str, Any], option: str) -> LowdimErro
         return LowdimError(f"dataset={dataset['name']} needs a path. Add -S dataset.{option}=...")
     return LowdimError(
         f"dataset.{option} is {input_paths(root, dataset)[option]}, which does not exist. Correct "
-        "it (a relative path starts at the project's folder), or fetch a shared run with `dvc pull`."
+        "it (a relative path starts at the project's folder), or `dvc pull` a shared run."
     )
 
 

@@ -33,7 +33,7 @@ def read_params(root: Path) -> Params:
     for key in KEYS:
         if key not in params:
             raise LowdimError(
-                f"{paths.PARAMS} lacks '{key}'. Put it back, or delete the file and run `dvc exp run`."
+                f"{paths.PARAMS} lacks '{key}'. Put it back, or delete it and run `dvc exp run`."
             )
     for group in (*CHOICE_GROUPS, "prepare", "compute", "plot"):
         needed = {"name", "_target_"} if group in CHOICE_GROUPS else set()

@@ -76,7 +76,7 @@ def check_free(target: Path) -> None:
     if target.exists() and not target.is_dir():
         raise LowdimError(f"{target} is a file. Name a new or empty folder.")
     # DVC deletes a stage's outputs before it runs, so their places must be free too.
-    entries = (
+    entries: tuple[Any, ...] = (
         *TEMPLATE_ENTRIES,
         paths.PARAMS,
         "dvc.lock",
@@ -86,7 +86,7 @@ def check_free(target: Path) -> None:
     )
     if taken := [entry for entry in entries if (target / entry).exists()]:
         raise LowdimError(
-            f"{target} already holds {listing(taken, 4)}, and init overwrites nothing. Name a new folder."
+            f"{target} already holds {listing(taken, 4)}, which init keeps. Name a new folder."
         )
     if not shutil.which("git"):
         raise LowdimError("A project is a git repository, and git is not installed. Install it.")
@@ -113,7 +113,7 @@ def ensure_identity(root: Path) -> None:
         if subprocess.run(["git", "config", key], cwd=root, capture_output=True).returncode:
             _git(root, "config", "--local", key, value)
             print(
-                f"git had no {key}, so this clone uses '{value}'. `git config {key} ...` changes it.",
+                f"git had no {key}, so this clone uses '{value}'. `git config` changes it.",
                 file=sys.stderr,
             )
 

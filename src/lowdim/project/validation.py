@@ -70,7 +70,7 @@ def validate(root: Path, params: Params) -> None:
         study = choice.build(params["seed"])
         if study.needs_labels and not labelled:
             raise LowdimError(
-                f"study={choice.name} needs labels. Set dataset.label, or choose cluster or denoise."
+                f"study={choice.name} needs labels. Set dataset.label, or try study=cluster."
             )
         study.check(reducer, classifier)
 
@@ -120,7 +120,7 @@ def _check_options(prefix: str, schema: type, options: dict[str, Any]) -> None:
     try:
         TypeAdapter(schema).validate_json(json.dumps(options, default=str), strict=True)
     except ValidationError as error:
-        option = error.errors()[0]["loc"][0]
+        option = str(error.errors()[0]["loc"][0])
         reasons = dict.fromkeys(
             e["msg"].removeprefix("Input ").replace("should be ", "")
             for e in error.errors()

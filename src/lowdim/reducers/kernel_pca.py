@@ -44,8 +44,8 @@ class KernelPCA(NestedReducer):
         share counts the variance within that span.
     preimage : {"rbf", "same"}
         `inverse_transform` is a kernel ridge regression from the components to the features.
-        "rbf" scales its kernel to the components; "same" reuses the forward kernel, as
-        scikit-learn does. The linear kernel is inverted exactly.
+        "rbf" scales its kernel to the components, and keeps the mean; "same" reuses the forward
+        kernel and shrinks toward zero, as scikit-learn does. The linear kernel is inverted exactly.
     alpha : float
         The ridge penalty of that regression.
     random_state : int, RandomState or None
@@ -112,7 +112,7 @@ class KernelPCA(NestedReducer):
         self.mean_ = columns.mean
         self.gamma_ = self._choose_gamma(columns)
         chosen = check_random_state(self.random_state).permutation(n)[:size]
-        self.landmarks_ = dense(X[np.sort(chosen)]).astype(float_type(X))
+        self.landmarks_: np.ndarray = dense(X[np.sort(chosen)]).astype(float_type(X))
         among = self._kernel()(self.landmarks_, self.landmarks_)
         if not np.isfinite(among).all():
             raise LowdimError("The kernel overflows. Lower reducer.gamma or reducer.degree.")
@@ -135,13 +135,18 @@ class KernelPCA(NestedReducer):
         """The pre-image: the features that best explain these components."""
         check_is_fitted(self)
         X = check_array(X)
-        centred = self.landmarks_ - self.mean_
         if self.kernel == "linear":
-            return (X @ (self.weights_ @ centred) + self.mean_).astype(float_type(X))
+            axes = self.weights_ @ (self.landmarks_ - self.mean_)
+            return (X @ axes + self.mean_).astype(float_type(X))
         known = self.landmark_scores_.T
-        kernel, coefficients = self._preimage_model(known, centred)
+        kernel, origin = Kernel("rbf", 1 / known.var(axis=0).sum()), self.mean_
+        if self.preimage == "same":
+            kernel, origin = Kernel(self.kernel, self.gamma_, self.degree, self.coef0), 0 * origin
+        system = kernel(known, known)
+        system[np.diag_indices_from(system)] += self.alpha
+        coefficients = linalg.solve(system, self.landmarks_ - origin, overwrite_a=True)
         return map_rows(
-            lambda Z: (kernel(Z, known) @ coefficients + self.mean_).astype(float_type(Z)),
+            lambda Z: (kernel(Z, known) @ coefficients + origin).astype(float_type(Z)),
             X,
             max(self.landmarks_.shape),
         )
@@ -149,15 +154,6 @@ class KernelPCA(NestedReducer):
     def remarks(self) -> list[str]:
         how = "is exact" if self.solver_ == "exact" else f"is approximate, through {self.solver_}"
         return [f"Kernel PCA {how}.", *super().remarks()]
-
-    def _preimage_model(self, known: np.ndarray, centred: np.ndarray) -> tuple[Kernel, np.ndarray]:
-        if self.preimage == "same":
-            kernel = Kernel(self.kernel, self.gamma_, self.degree, self.coef0)
-        else:
-            kernel = Kernel("rbf", 1 / known.var(axis=0).sum())
-        system = kernel(known, known)
-        system[np.diag_indices_from(system)] += self.alpha
-        return kernel, linalg.solve(system, centred, overwrite_a=True)
 
     def _landmark_count(self, n_rows: int) -> int:
         return n_rows if n_rows <= self.max_exact_rows else min(self.n_landmarks, n_rows)

@@ -82,7 +82,7 @@ class LDA(NestedReducer):
         between = _between_classes(pca.transform(standard), codes) * deviations
         between = between.T @ between
         within = np.diag(pca.explained_variance_ * (n - 1) / n) - between
-        shrunk = self._shrunk(within, n, np.count_nonzero(spread))
+        shrunk = self._shrunk(within, n, int(np.count_nonzero(spread)))
         ratios, vectors = linalg.eigh(between, shrunk)
 
         self.n_components_ = min(self.n_components or limit, len(ratios))
@@ -95,7 +95,7 @@ class LDA(NestedReducer):
 
     def transform(self, X: Any) -> np.ndarray:
         X = self._rows(X)
-        weights = np.ascontiguousarray(self.components_.T, float_type(X))
+        weights: np.ndarray = np.ascontiguousarray(self.components_.T, float_type(X))
         return map_rows(lambda block: project(block, self.mean_, weights), X, stored_width(X))
 
     def _shrunk(self, within: np.ndarray, n: int, width: int) -> np.ndarray:

@@ -87,7 +87,6 @@ class PCA(NestedReducer):
         X = self._rows(X, fitting=True)
         n, width = X.shape
         self.check_components(self.most_components(n, width), f"{n:,} rows of {width:,} features")
-        self.__dict__.pop("_history", None)
         self.solver_ = self._choose_solver(n, width)
         self._adopt(self._decompose(X))
         return self
@@ -100,22 +99,28 @@ class PCA(NestedReducer):
         X = self._rows(X, fitting=first)
         width = X.shape[1]
         self.check_components(width, f"{width:,} features")
-        history = None if first else getattr(self, "_history", None)
-        if not first and history is None:
+        seen = None if first else getattr(self, "_seen", None)
+        if not first and seen is None:
             raise LowdimError(
-                "partial_fit cannot continue a fit, which keeps only the chosen components. "
-                "Call partial_fit for the first rows too."
+                "partial_fit cannot continue a saved `fit`, which keeps only the chosen "
+                "components. Call partial_fit for the first rows too."
             )
-        self.solver_ = "incremental"
-        self._history: Any
-        if width > EXACT_SIDE:
-            self._history = found = self._sketch(X, history)
+        if width > EXACT_SIDE or (seen and self.rank_ is None):
+            found = self._sketch(X, seen)
         else:
             sums = spectrum.sum_scatter(X, np.float64, self.batch_size)
-            self._history = sums if history is None else sums.absorb(history)
-            found = spectrum.from_scatter(self._history, float_type(X), np.float64)
+            sums = sums.absorb(seen.moments()) if seen else sums
+            found = spectrum.from_scatter(sums, float_type(X), np.float64)
+        self.solver_ = "partial_fit"
         self._adopt(found)
         return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Only a model that is built by `partial_fit` is worth the size of all its directions."""
+        state = dict(super().__getstate__())
+        if state.get("solver_") != "partial_fit":
+            state.pop("_seen", None)
+        return state
 
     def transform(self, X: Any) -> np.ndarray:
         X = self._rows(X)
@@ -212,7 +217,7 @@ class PCA(NestedReducer):
         if found.n_samples <= len(found.mean):
             raise LowdimError(
                 f"n_components=mle needs more rows than features, and the data has "
-                f"{found.n_samples:,} rows of {len(found.mean):,}. Give a count or a variance share."
+                f"{found.n_samples:,} rows of {len(found.mean):,}. Give a count or a share."
             )
         return components.count_by_evidence(found.variances[: found.rank], found.n_samples)
 
@@ -230,6 +235,7 @@ class PCA(NestedReducer):
         self.spectrum_ = found.shares[: found.rank].copy()
         whole = self.solver_ == "gram" or len(found.variances) == width
         self.rank_ = found.rank if whole else None
+        self._seen = found
         self._total_variance = float(found.feature_variances.sum())
 
     @property

@@ -16,7 +16,7 @@ from lowdim.reducers.components import count_for_share
 from lowdim.reducers.spectrum import Spectrum
 
 MOST_FOR_A_SHARE = 2048  # the search for a variance share gives up beyond this many components
-_TOLERANCE = 1e-5
+_TOLERANCE = 1e-6
 _MOST_PASSES = 40
 _FIRST_GUESS = 64
 
@@ -36,13 +36,23 @@ def leading_spectrum(X: Rows, wanted: int | float, rng: np.random.RandomState) -
             return _iterate(X, columns, needed, rng)
         # No later component holds more than the last one found, which bounds the count below.
         at_least = count + missing / rough.shares[-1]
-        if at_least > MOST_FOR_A_SHARE:
+        hopeless = count > _FIRST_GUESS and _hoped_for(rough.shares) < missing
+        if limit > MOST_FOR_A_SHARE and (at_least > MOST_FOR_A_SHARE or hopeless):
             raise LowdimError(
-                f"Keeping {wanted:.0%} of the variance takes more than {MOST_FOR_A_SHARE:,} "
+                f"Keeping {wanted:.0%} of the variance would take more than {MOST_FOR_A_SHARE:,} "
                 f"components here: the first {count} keep {rough.shares.sum():.0%}. "
                 "Give a count, such as reducer.n_components=100."
             )
-        count = min(max(2 * count, int(at_least)), limit, MOST_FOR_A_SHARE)
+        count = min(2 * count, limit, MOST_FOR_A_SHARE)
+
+
+def _hoped_for(shares: np.ndarray) -> float:
+    """What the components up to the limit would add, if they decay no faster than those found."""
+    count = len(shares)
+    power = np.log2(shares[count // 2 - 1] / shares[-1])
+    return float(
+        shares[-1] * np.sum((np.arange(count + 1, MOST_FOR_A_SHARE + 1) / count) ** -power)
+    )
 
 
 def _iterate(
@@ -69,7 +79,7 @@ def _iterate(
         if change <= _TOLERANCE or number == passes:
             break
         basis = _orthonormal(image)
-    if change > 100 * _TOLERANCE and passes == _MOST_PASSES:
+    if change > 1e-3 and passes == _MOST_PASSES:
         warnings.warn(
             f"the spectrum is almost flat, and the variances still moved by {change:.1%} in the "
             "last pass, so the later components are approximate.",

@@ -36,6 +36,11 @@ class Spectrum:
     def rank(self) -> int:
         return int(np.count_nonzero(self.variances))
 
+    def moments(self) -> Moments:
+        """The sums that a whole spectrum came from."""
+        scatter = (self.axes.T * (self.variances * (self.n_samples - 1))) @ self.axes
+        return Moments(self.n_samples, self.mean, scatter)
+
 
 def require_square(side: int, method: str) -> None:
     resources.require_memory(

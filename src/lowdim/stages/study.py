@@ -34,7 +34,7 @@ def run(job: Job) -> None:
     save_csv(job.output(paths.PLOTS / "sweep.csv"), curves, _SWEEP_PLOT)
     shown = ("answer", "detail", "exhibits")
     summary = findings and {name: getattr(findings, name) for name in shown}
-    if summary:
+    if findings and summary:
         summary["adopt"] = {group: asdict(choice) for group, choice in findings.adopt.items()}
     job.save("findings", summary)
 

@@ -90,7 +90,7 @@ class Search(ValidatedStudy):
             f"best_{group}_{option}": value for (group, option), value in points[winner].items()
         }
         findings = Findings(
-            answer=f"{_setting_text(points[winner], groups=True)} is the best of {len(points)} settings.",
+            answer=f"{_setting_text(points[winner], groups=True)} is the best of {len(points)}.",
             detail=detail,
             metrics=metrics
             | {

@@ -75,7 +75,8 @@ class Sweep(ValidatedStudy):
         rule = "one standard error" if self.max_loss is None else f"{self.max_loss:g}"
         detail = (
             f"By {validation.describe(splits)}, they score {valid[chosen].accuracy.value:.4f}: "
-            f"the fewest within {rule} of the best, {valid[best].accuracy.value:.4f} at {counts[best]}."
+            f"the fewest within {rule} of the best, "
+            f"{valid[best].accuracy.value:.4f} at {counts[best]}."
         )
         if test := tests[chosen]:
             detail += f" On the test rows they score {test.accuracy}."

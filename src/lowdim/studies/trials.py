@@ -135,7 +135,7 @@ def _project(
         recipe = fit_recipe(dataset.rows, split.train, dataset.layout, scale)
         features, labels = recipe.transform(dataset.rows, split.train), dataset.labels[split.train]
         reducer = choice.build(seed)
-        if is_count(wanted := choice.options.get("n_components")):
+        if is_count(wanted := choice.options.get("n_components", 0.0)):
             # A fold has fewer rows than the whole training set, and may allow fewer components.
             reducer.set_params(n_components=min(wanted, most_components(reducer, features, labels)))
         fitted = fitting.fit(reducer, features, labels)

@@ -1,4 +1,4 @@
-"""How studies score a candidate: on held-out training rows to choose, and on test rows to report."""
+"""Scoring a candidate: on held-out training rows to choose, and on test rows to report."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

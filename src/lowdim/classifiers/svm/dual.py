@@ -10,7 +10,7 @@ from lowdim.classifiers.svm.evaluators import Evaluator
 from lowdim.classifiers.svm.row_cache import RowCache
 from lowdim.numerics.threads import stop_if_abandoned
 
-LEAST_VIOLATORS, MOST_VIOLATORS = 64, 384  # per side and round
+LEAST_VIOLATORS, MOST_VIOLATORS = 64, 256  # per side and round
 MOST_FREE = 1536
 _ROUND_STEPS = 20_000  # short enough for Ctrl-C to feel immediate
 _CHEAP_ROW = 64  # with fewer features, a row is quicker to compute again than to store
@@ -27,7 +27,7 @@ class Problem:
     signs: np.ndarray
     costs: np.ndarray
     evaluator: Evaluator
-    kernel_error: float
+    kernel_errors: np.ndarray  # of the members; zero in float64
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,11 @@ def solve(
             break
         report(highest - lowest)
         candidates = smo.violators(gradient, beta, lower, upper, lowest + tol, highest - tol)
-        rows = working.become(_worst(gradient, (highest + lowest) / 2, *candidates))
+        # Every round moves every free point, and passes over all the others. So the more support
+        # vectors there are, the more a round should achieve.
+        count = max(len(candidates[0]) // 2, np.count_nonzero(beta) // 16, LEAST_VIOLATORS)
+        count = min(int(count), MOST_VIOLATORS)
+        rows = working.become(_worst(gradient, (highest + lowest) / 2, count, *candidates))
 
         # Early working sets are far from the final one, so solving them finely is wasted.
         round_tol = max(0.03 * (highest - lowest), 0.5 * tol)
@@ -73,7 +77,7 @@ def solve(
         moved, after = rows[changed], after[changed]
         moves = after - beta[moved]
         beta[moved] = after
-        if problem.kernel_error * np.sqrt(beta @ beta) > 0.25 * tol:
+        if np.linalg.norm(problem.kernel_errors * beta) > 0.25 * tol:
             raise NeedsFloat64
         keep = costly_rows | ((after > lower[moved]) & (after < upper[moved]))
         cache.update_gradient(
@@ -87,7 +91,12 @@ def solve(
 
 
 def _worst(
-    gradient: np.ndarray, middle: float, free: np.ndarray, rising: np.ndarray, falling: np.ndarray
+    gradient: np.ndarray,
+    middle: float,
+    count: int,
+    free: np.ndarray,
+    rising: np.ndarray,
+    falling: np.ndarray,
 ) -> np.ndarray:
     def top(rows: np.ndarray, scores: np.ndarray, count: int) -> np.ndarray:
         if len(rows) <= count:
@@ -96,13 +105,18 @@ def _worst(
         cut = np.partition(scores, -count)[-count]
         return np.concatenate([rows[scores > cut], rows[scores == cut]])[:count]
 
-    # Every round moves every free point, so the more there are, the more a round should achieve.
-    count = min(max(len(free) // 2, LEAST_VIOLATORS), MOST_VIOLATORS)
+    def mixed(rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        # The worst violators lie close together, so in few dimensions mending one mends them all.
+        # A spread of the others gives the round something more to do.
+        clear = rows[scores > 0]
+        spread = clear[:: len(clear) // count + 1]
+        return np.union1d(top(rows, scores, count), spread)
+
     return np.concatenate(
         [
             top(free, np.abs(gradient[free] - middle), MOST_FREE),
-            top(rising, gradient[rising], count),
-            top(falling, -gradient[falling], count),
+            mixed(rising, gradient[rising] - middle),
+            mixed(falling, middle - gradient[falling]),
         ]
     )
 

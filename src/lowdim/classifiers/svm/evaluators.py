@@ -33,13 +33,16 @@ def for_matrix(matrix: np.ndarray) -> Evaluator:
     return for_function(lambda rows, columns: matrix[np.ix_(rows, columns)])
 
 
-def float32_error(kernel: Kernel, factors: np.ndarray) -> float:
-    """About the largest error that float32 puts into one kernel value."""
+def float32_errors(kernel: Kernel, factors: np.ndarray) -> np.ndarray:
+    """For each point, about the largest error that float32 puts into its kernel values."""
     rows = factors[:, :-2]
-    size = float(np.einsum("ij,ij->i", rows, rows).max()) + abs(kernel.coef0)
+    squares = np.einsum("ij,ij->i", rows, rows).astype(np.float64)
+    if kernel.name == "rbf":  # only points near this one, and so of its size, have any weight
+        return np.finfo(np.float32).eps * (1 + squares)
+    sizes = np.sqrt(squares * squares.max()) + abs(kernel.coef0)
     if kernel.name == "poly":
-        size = kernel.degree * min(size, 1e3) ** min(kernel.degree, 50)
-    return float(np.finfo(np.float32).eps) * (size + (kernel.name == "rbf"))
+        sizes = kernel.degree * sizes**kernel.degree
+    return np.finfo(np.float32).eps * sizes
 
 
 def _on_processor(kernel: Kernel, columns: np.ndarray) -> Columns:

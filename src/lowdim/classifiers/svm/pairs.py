@@ -2,6 +2,7 @@
 
 import threading
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +14,12 @@ from lowdim.numerics.blocks import spans
 from lowdim.numerics.progress import progress
 from lowdim.numerics.threads import thread_map
 
-# Two kernel matrices of a full working set, and a tile of its rows, in float64.
-PAIR_WORKSPACE = 8 * (dual.MOST_FREE + 2 * dual.MOST_VIOLATORS) * (2 * dual.MOST_FREE + TILE)
+
+def workspace(counts: np.ndarray, dtype: Any) -> int:
+    """The bytes that one pair needs: two kernel matrices of a working set, and a tile of rows."""
+    rows = int(np.sort(counts)[-2:].sum())
+    size = min(rows, dual.MOST_FREE + 4 * dual.MOST_VIOLATORS)
+    return size * (2 * size + TILE) * np.dtype(dtype).itemsize + 100 * rows
 
 
 def class_spans(counts: np.ndarray) -> list[slice]:
@@ -27,7 +32,7 @@ def solve_pairs(
     counts: np.ndarray,
     costs: np.ndarray,
     evaluator: Evaluator,
-    kernel_error: float,
+    kernel_errors: np.ndarray,
     tol: float,
     most_steps: int,
 ) -> list[dual.Solution]:
@@ -39,7 +44,7 @@ def solve_pairs(
         return [Tile(len(part), evaluator(part)) for part in parts]
 
     tiles = list(thread_map(tiles_of, classes))
-    dtype = np.dtype(np.float32 if kernel_error else np.float64)
+    dtype = np.dtype(np.float32 if kernel_errors.any() else np.float64)
     most_cells = int(np.sort(counts)[-2:].sum()) ** 2
     buffers = threading.local()
     pairs = list(combinations(range(len(counts)), 2))
@@ -48,11 +53,13 @@ def solve_pairs(
         a, b = pair
         if not hasattr(buffers, "rows"):
             share = 1 / min(run.n_jobs, len(pairs))
-            room = (run.memory - 3 * points.nbytes) * share - PAIR_WORKSPACE
+            room = (run.memory - 3 * points.nbytes) * share - workspace(counts, dtype)
             buffers.rows = np.empty(int(np.clip(room // 2 // dtype.itemsize, 0, most_cells)), dtype)
         members = np.r_[classes[a], classes[b]]
         signs = np.repeat([1.0, -1.0], counts[[a, b]])
-        problem = dual.Problem(points, members, signs, costs[members], evaluator, kernel_error)
+        problem = dual.Problem(
+            points, members, signs, costs[members], evaluator, kernel_errors[members]
+        )
         cache = RowCache(tiles[a] + tiles[b], buffers.rows)
         return dual.solve(problem, cache, tol, most_steps, report)
 
@@ -62,7 +69,7 @@ def solve_pairs(
 
     run, solutions = resources.current(), []
     with progress(None, "SVC pairs", len(pairs)) as bar:
-        for solution in thread_map(solve, pairs, PAIR_WORKSPACE):
+        for solution in thread_map(solve, pairs, workspace(counts, dtype)):
             solutions.append(solution)
             bar.update()
     return solutions

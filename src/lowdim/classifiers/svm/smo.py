@@ -5,6 +5,8 @@ With `beta = y * alpha` the dual is: maximise `y @ beta - beta @ K @ beta / 2`, 
 point that can rise has a gradient more than `tol` above a point that can fall.
 """
 
+from typing import Any
+
 import numpy as np
 
 from lowdim.numerics.compiled import compiled
@@ -73,7 +75,7 @@ def merge_gram(old: np.ndarray, kept: np.ndarray, added: np.ndarray) -> np.ndarr
 
 
 @compiled(inline="always")
-def _ranked(value: float, index: int) -> int:
+def _ranked(value: float, index: int) -> Any:
     """A positive value with its index in the lowest bits, because integer maxima vectorise."""
     return (np.float64(value).view(np.int64) & ~_INDEX_MASK) | index
 

@@ -161,13 +161,14 @@ class SVC(Classifier):
     ) -> list[Solution]:
         steps = self.max_iter if self.max_iter > 0 else max(10**7, 100 * len(X))
 
-        def solve(points: np.ndarray, evaluator: Any, error: float = 0.0) -> list[Solution]:
-            self.precision_ = "float32" if error else "float64"
-            return pairs.solve_pairs(points, counts, costs, evaluator, error, self.tol, steps)
+        def solve(points: np.ndarray, evaluator: Any, errors: Any = None) -> list[Solution]:
+            self.precision_ = "float64" if errors is None else "float32"
+            errors = np.zeros(len(order)) if errors is None else errors
+            return pairs.solve_pairs(points, counts, costs, evaluator, errors, self.tol, steps)
 
         def factors(dtype: Any) -> np.ndarray:
             resources.require_memory(
-                3 * X.size * np.dtype(dtype).itemsize + pairs.PAIR_WORKSPACE,
+                3 * X.size * np.dtype(dtype).itemsize + pairs.workspace(counts, dtype),
                 f"The SVC holds all {X.shape[0]:,} x {X.shape[1]:,} values at once, which",
                 resources.STREAMING_WAY_OUT,
             )
@@ -187,10 +188,10 @@ class SVC(Classifier):
         if len(X) >= _FLOAT32_FROM:
             with np.errstate(over="ignore", invalid="ignore"):
                 points = factors(np.float32)
-                error = evaluators.float32_error(kernel, points)
+                errors = evaluators.float32_errors(kernel, points)
             try:
-                if 0 < error < self.tol:
-                    return solve(points, evaluators.for_kernel(kernel), error)
+                if 0 < errors.max() < self.tol:
+                    return solve(points, evaluators.for_kernel(kernel), errors)
             except NeedsFloat64:
                 pass
             del points

@@ -84,10 +84,9 @@ class Grid:
         filled = [sum(bool(cell.strip()) for cell in row) for row in head]
         usual = np.median(filled[len(filled) // 2 :])
         for count, row in enumerate(head[:-1]):
-            if len(row) >= self.width - 1 and filled[count] > 1 and row[0] != "sep=":
-                if any(clean_text(cell) in known_names for cell in row):
-                    return count
             short = len(row) < self.width - 1 or row[0] == "sep="
+            if not short and filled[count] > 1 and set(map(clean_text, row)) & set(known_names):
+                return count
             scant = filled[count] < min(usual, 2) or filled[count] < usual / 2
             has_number = Chunk([0], [row]).is_number(".")[0, 0]
             if not (short or scant) or has_number:

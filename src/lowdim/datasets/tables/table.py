@@ -56,7 +56,8 @@ class Table(Source):
         named_aside = [f"{grid.names[c]} ({role})" for c, role in aside.items()]
         if not features:
             raise LowdimError(
-                f"{self.path} has no column to learn from. Set aside: {listing(named_aside) or 'none'}. "
+                f"{self.path} has no column to learn from. "
+                f"Set aside: {listing(named_aside) or 'none'}. "
                 "Name the features with dataset.keep, or the delimiter with dataset.delimiter."
             )
         marks = survey.decimal_marks([c for c in features if found[c] == roles.NUMBER])
@@ -190,9 +191,9 @@ def _numbers(grid: Grid, chunk: Chunk, marks: dict[int, str]) -> np.ndarray:
         name, text = grid.names[column], chunk.column(column)[row][:60]
         problem = "is infinite" if np.isinf(values[row, column]) else "is not a number"
         raise LowdimError(
-            f"{grid.path}, row {chunk.lines[row]}, column '{name}': '{text}' {problem}. Correct it, "
-            "or empty the cell to mark it missing. If the column is no number, name it in "
-            "dataset.categories or dataset.drop."
+            f"{grid.path}, row {chunk.lines[row]}, column '{name}': '{text}' {problem}. "
+            "Correct it, or empty the cell to mark it missing. If the column is no number, name "
+            "it in dataset.categories or dataset.drop."
         )
     return values
 

@@ -1,0 +1,56 @@
+import itertools
+import os
+
+import pytest
+from filelock import FileLock
+from helpers import BIN, Project
+from hypothesis import settings
+from sklearn.datasets import load_digits
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolated(tmp_path_factory):
+    """No git identity, no DVC settings of the user's, and this environment's commands."""
+    home = tmp_path_factory.mktemp("settings")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", f"{BIN}{os.pathsep}{os.environ['PATH']}")
+        patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+        patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+        for name in ("DVC_GLOBAL_CONFIG_DIR", "DVC_SITE_CACHE_DIR"):
+            patch.setenv(name, str(home / name))
+        patch.delenv("DVC_ROOT", raising=False)
+        yield
+
+
+@pytest.fixture(scope="session")
+def digits():
+    return load_digits(return_X_y=True)
+
+
+@pytest.fixture
+def project(tmp_path):
+    """Makes a project with the given defaults."""
+    numbers = itertools.count()
+    return lambda *overrides: Project.drafted(tmp_path / f"project{next(numbers)}", *overrides)
+
+
+@pytest.fixture(scope="session")
+def finished(tmp_path_factory):
+    """One committed run through DVC, made once for all test processes. Copy it; never change it."""
+    base = tmp_path_factory.getbasetemp()
+    base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    with FileLock(base / "finished.lock"):
+        if not (base / "finished").exists():
+            made = Project.cloned(base / "unfinished", "dataset=iris", "reducer.n_components=1")
+            made.dvc("repro")
+            made.commit()
+            made.root.rename(base / "finished")
+    return Project(base / "finished")
+
+
+@pytest.fixture
+def clone(finished, tmp_path):
+    return finished.copy(tmp_path / "clone")

@@ -1,0 +1,198 @@
+import bz2
+import gzip
+import io
+import lzma
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import normal
+from numpy.testing import assert_allclose, assert_array_equal
+
+from lowdim import LowdimError
+from lowdim.datasets import Table, limits
+
+LABELS = ["NA", "007", "bénin"]
+
+
+@pytest.fixture
+def frame():
+    frame = pd.DataFrame((normal(30, 3) * [1, 1000, 10]).round(2), columns=["größe", "b", "c"])
+    frame.loc[4, "c"] = np.nan
+    return frame.assign(site=["Zürich", "Besançon"] * 15, kind=LABELS * 10)
+
+
+def read(tmp_path, content, name="t.csv", **options):
+    (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return Table(path=str(tmp_path / name), **{"label": "kind"} | options).load(tmp_path)
+
+
+def text(frame, **options):
+    return frame.to_csv(**{"index": False} | options)
+
+
+def binary(write):
+    write(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def zipped(content):
+    def write(buffer):
+        with zipfile.ZipFile(buffer, "w") as archive:
+            archive.writestr("t.csv", content)
+
+    return binary(write)
+
+
+AS_SAVED = {
+    "semicolons.csv": lambda f: text(f, sep=";", decimal=","),
+    "quoted-decimal-commas.csv": lambda f: text(f, decimal=","),
+    "tabs.tsv": lambda f: text(f, sep="\t"),
+    "pipes.txt": lambda f: text(f, sep="|"),
+    "spaces.dat": lambda f: text(f, sep=" ", na_rep="nan"),
+    "bom.csv": lambda f: text(f).encode("utf-8-sig"),
+    "utf16.txt": lambda f: text(f, sep="\t", lineterminator="\r\n").encode("utf-16"),
+    "windows.csv": lambda f: text(f).encode("cp1252"),
+    "old-mac.csv": lambda f: text(f, lineterminator="\r"),
+    "title.csv": lambda f: "Study of 2024\nExported, with care\n\n" + text(f),
+    "padded-title.csv": lambda f: "Study,,,,\n,,,,\n" + text(f),
+    "excel-hint.csv": lambda f: "sep=;\n" + text(f, sep=";"),
+    "empty-rows.csv": lambda f: text(f).replace("\n", "\n\n,,,,\n", 3),
+    "footer.csv": lambda f: text(f) + "Total,1,2,,\nSource: the lab\n",
+    "index.csv": lambda f: text(f, index=True),
+    "r-row-names.csv": lambda f: text(f, index=True, index_label=False),
+    "padding.csv": lambda f: text(f).replace(",", " , "),
+    "trailing-commas.csv": lambda f: text(f).replace("\n", ",\n"),
+    "missing-words.csv": lambda f: text(f, na_rep="N/A"),
+    "thousands.csv": lambda f: text(f.assign(b=f.b.map("{:,.2f}".format))),
+    "two-files-joined.csv": lambda f: text(f[:10]) + text(f[10:]),
+    "t.csv.gz": lambda f: gzip.compress(text(f).encode()),
+    "t.csv.bz2": lambda f: bz2.compress(text(f).encode()),
+    "t.csv.xz": lambda f: lzma.compress(text(f).encode()),
+    "t.zip": lambda f: zipped(text(f)),
+    "t.xlsx": lambda f: binary(lambda b: f.to_excel(b, startrow=2, startcol=1)),
+    "t.parquet": lambda f: binary(f.to_parquet),
+}
+
+
+def test_a_clean_table(tmp_path, frame):
+    data = read(tmp_path, text(frame))
+    assert_allclose(data.rows[:, :3], frame.iloc[:, :3])
+    assert [data.level_names[code] for code in data.rows[:, 3]] == list(frame.site)
+    assert list(data.labels) == list(frame.kind)
+    assert (data.layout.names, data.layout.categorical) == (["größe", "b", "c", "site"], [3])
+
+
+@pytest.mark.parametrize("name", AS_SAVED)
+def test_a_table_as_people_save_it_reads_like_the_clean_one(tmp_path, frame, name):
+    clean, saved = read(tmp_path, text(frame)), read(tmp_path, AS_SAVED[name](frame), name)
+    assert_array_equal(saved.rows, clean.rows)
+    assert_array_equal(saved.labels, clean.labels)
+    assert saved.layout.names == clean.layout.names
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_a_label_by_position_with_or_without_a_header(tmp_path, frame, header):
+    data = read(tmp_path, text(frame, header=header), label=-1)
+    assert (len(data), data.layout.has_header) == (30, header)
+
+
+@pytest.mark.parametrize(
+    "names", [range(400, 440, 2), range(20), np.geomspace(4000, 650, 20).round(1)]
+)
+def test_numbers_can_be_a_header(tmp_path, names):
+    spectra = pd.DataFrame(normal(12, 20), columns=names)
+    assert_allclose(read(tmp_path, text(spectra), label=None).rows, spectra)
+    rising = pd.DataFrame(np.abs(normal(12, 20)).cumsum(axis=1))
+    assert len(read(tmp_path, text(rising, header=False), label=None)) == 12
+
+
+def test_columns_that_would_leak_or_teach_nothing_are_set_aside(tmp_path, frame):
+    rng = np.random.default_rng(0)
+    frame = frame.sort_values("kind").assign(
+        n=np.arange(30) * 3 + 1000,
+        order=rng.permutation(30),
+        patient_id=rng.integers(9, size=30),
+        code=[f"S{n:03}" for n in range(30)],
+        remark=[f"seen on day {n}" for n in range(30)],
+        day=["2024-01-05", "2024-02-06"] * 15,
+        body_mass_index=rng.integers(18, 30, size=30),
+    )
+    data = read(tmp_path, text(frame))
+    assert data.layout.names == ["größe", "b", "c", "site", "body_mass_index"]
+    assert (
+        "n (row number), order (row number), patient_id (ID), code (ID), remark (free"
+        in data.notes[-1]
+    )
+    assert list(data.ids) == list(frame.code)
+    other = read(
+        tmp_path, text(frame), keep=["order"], drop=["b"], categories=["patient_id"], group="day"
+    )
+    assert other.layout.names == ["größe", "c", "site", "order", "patient_id", "body_mass_index"]
+    assert (other.layout.categorical, list(other.groups)) == ([2, 4], list(frame.day))
+
+
+def test_a_test_file_is_matched_by_name(tmp_path, frame):
+    (tmp_path / "test.csv").write_text(text(frame.iloc[20:, ::-1], sep=";", decimal=","))
+    data = read(tmp_path, text(frame[:20]), test_path=str(tmp_path / "test.csv"))
+    assert_array_equal(data.rows, read(tmp_path, text(frame)).rows)
+    assert_array_equal(data.is_test, np.arange(30) >= 20)
+
+
+def with_cell(frame, column, value):
+    frame = frame.astype({column: object})
+    frame.loc[6, column] = value
+    return text(frame)
+
+
+BAD = {
+    "is empty": lambda f: "\n\n",
+    "no rows of data": lambda f: text(f[:0]),
+    "row 8, column 'b': 'high' is not a number": lambda f: with_cell(f, "b", "high"),
+    "row 8, column 'b': '1,5' is not a number": lambda f: with_cell(f, "b", "1,5"),
+    "row 8, column 'c': 'inf' is infinite": lambda f: with_cell(f, "c", np.inf),
+    r"single row.*'benign' \(data row 7\)": lambda f: with_cell(f, "kind", "benign"),
+    "only one class": lambda f: text(f.assign(kind="a")),
+    "looks continuous": lambda f: text(f.assign(kind=f.b)),
+    "Did you mean 'Kinds'": lambda f: text(f.rename(columns={"kind": "Kinds"})),
+    "row 32: it has 3 values": lambda f: text(f) + "1,2,3\n",
+    "row 3: a quote": lambda f: text(f).replace("007", '"007', 1),
+    r"1,234 can mean.*dataset\.decimal": lambda f: "a;kind\n" + "1,234;x\n7;y\n" * 9,
+    "not text": lambda f: np.random.default_rng(0).bytes(4000),
+    "line of over": lambda f: "1" * (limits.MOST_LINE_CHARACTERS + 1),
+    "200,001 columns": lambda f: ("1," * limits.MOST_COLUMNS + "1\n") * 2,
+}
+
+
+@pytest.mark.parametrize("message", BAD)
+def test_bad_tables_name_their_fault(tmp_path, frame, message):
+    with pytest.raises(LowdimError, match=message):
+        read(tmp_path, BAD[message](frame))
+
+
+def test_an_ambiguous_file_is_settled_by_its_option(tmp_path):
+    content = "a;kind\n" + "1,234;x\n7;y\n" * 9
+    assert [read(tmp_path, content, decimal=mark).rows[0, 0] for mark in ".,"] == [1234, 1.234]
+
+
+def test_several_sheets_need_a_choice(tmp_path, frame):
+    def write(buffer):
+        with pd.ExcelWriter(buffer) as book:
+            frame.to_excel(book, sheet_name="all")
+            frame[:9].to_excel(book, sheet_name="few")
+
+    with pytest.raises(LowdimError, match=r"all, few.*dataset\.sheet"):
+        read(tmp_path, binary(write), "t.xlsx")
+    assert len(read(tmp_path, binary(write), "t.xlsx", sheet="few")) == 9
+
+
+@pytest.mark.parametrize("name", ["t.csv.gz", "t.xlsx", "t.parquet", "t.zip"])
+def test_a_file_cut_short_is_reported(tmp_path, frame, name):
+    with pytest.raises(LowdimError, match="cannot be read"):
+        read(tmp_path, AS_SAVED[name](frame)[:-40], name)
+
+
+def test_a_file_that_unpacks_without_end_is_refused(tmp_path):
+    with pytest.raises(LowdimError, match="unpacks to over"):
+        read(tmp_path, gzip.compress(b"0,0\n" * 2**22) * 64, "t.csv.gz")

@@ -1,0 +1,108 @@
+"""What holds for every estimator, and for every config."""
+
+import pickle
+
+import numpy as np
+import pytest
+from helpers import REPO, choices
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.utils.estimator_checks import check_estimator
+
+import lowdim
+from lowdim import fitting
+from lowdim.choice import Choice
+from lowdim.datasets.dataset import Layout
+from lowdim.datasets.recipe import fit_recipe
+from lowdim.model.exchange import save_model
+from lowdim.model.preprocessor import assemble
+from lowdim.numerics import resources
+from lowdim.project.parameters import read_yaml
+
+CONFIGS = [(group, name) for group in ("reducer", "classifier") for name in choices(group)]
+WEIGHTS = {
+    "check_sample_weight_equivalence_on_dense_data": "gamma='scale' ignores weights, as libsvm's does"
+}
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        lowdim.PCA(),
+        lowdim.PCA(1, solver="randomized"),
+        lowdim.PCA(solver="incremental", whiten=True),
+        lowdim.TorchPCA(),
+        lowdim.KernelPCA(),
+        lowdim.LDA(),
+        lowdim.Isomap(1, n_neighbors=5),
+        lowdim.LLE(1, n_neighbors=5),
+        lowdim.Identity(),
+        lowdim.SVC(),
+        lowdim.SVC(kernel="linear"),
+        lowdim.FuzzyTreeClassifier(),
+        lowdim.SubgradientSVM(max_iter=60),
+        lowdim.SoftmaxClassifier(max_iter=40, learning_rate=0.1),
+    ],
+    ids=repr,
+)
+def test_scikit_learns_checks(estimator):
+    known = WEIGHTS if isinstance(estimator, lowdim.SVC) else None
+    results = check_estimator(estimator, expected_failed_checks=known, on_fail=None)
+    assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
+
+
+@pytest.mark.parametrize(("group", "name"), CONFIGS)
+def test_every_config_fits_repeats_and_survives_saving(group, name, digits, tmp_path):
+    choice = Choice.from_config(read_yaml(REPO / "conf" / group / f"{name}.yaml"))
+    choice.check(group)
+    assert choice.name == name
+    rows, width = (40, 3) if name == "fuzzy_tree_reference" else (150, 14)
+    X = lowdim.PCA(width).fit_transform(digits[0][: rows + 30] / 16).astype(np.float32)
+    y = np.array(list("abcdefghij"))[digits[1][:rows]]
+    X.flags.writeable = False
+    untouched, method = X.copy(), "transform" if group == "reducer" else "predict"
+
+    def fitted(n_jobs):
+        with lowdim.compute(n_jobs=n_jobs):
+            return fitting.fit(choice.build(seed=3), X[:rows], y).estimator
+
+    estimator = fitted(1)
+    result = getattr(estimator, method)(X)
+    assert_array_equal(getattr(fitted(2), method)(X), result)
+    assert_array_equal(getattr(pickle.loads(pickle.dumps(estimator)), method)(X), result)
+    assert_array_equal(X, untouched)
+    one_by_one = np.concatenate([getattr(estimator, method)(row[None]) for row in X[-5:]])
+    if group == "reducer":
+        assert_allclose(one_by_one, result[-5:], atol=1e-4)
+    else:
+        assert_array_equal(one_by_one, result[-5:])
+        assert np.mean(result[:rows] == y) > 0.7
+
+    layout = Layout("array", width)
+    steps = (estimator, None) if group == "reducer" else (lowdim.Identity().fit(X), estimator)
+    save_model(
+        assemble(layout, "none", fit_recipe(X, np.arange(rows), layout, "none"), *steps),
+        tmp_path / "m",
+    )
+    assert_array_equal(getattr(lowdim.load_model(tmp_path / "m"), method)(X), result)
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        lowdim.PCA(10),
+        lowdim.PCA(10, solver="gram"),
+        lowdim.PCA(10, solver="randomized"),
+        lowdim.KernelPCA(10, max_exact_rows=100, n_landmarks=200),
+        lowdim.SVC(decision_function_shape="ovo", tol=1e-4),
+        lowdim.SVC(kernel="poly", decision_function_shape="ovo", tol=1e-4),
+        lowdim.SoftmaxClassifier(max_iter=3, tol=None),
+    ],
+    ids=repr,
+)
+def test_the_gpu_code_agrees_with_numpy_on_torchs_cpu_device(estimator, digits):
+    X, y = digits[0][:1100].astype(np.float32) / 16, digits[1][:1100]
+    method = "transform" if hasattr(estimator, "transform") else "decision_function"
+    expected = getattr(estimator.fit(X, y), method)(X)
+    with resources.using(device="torch_cpu"):
+        assert_allclose(getattr(estimator.fit(X, y), method)(X), expected, atol=1e-3)

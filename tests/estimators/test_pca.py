@@ -1,0 +1,187 @@
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import normal
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn import decomposition
+from sklearn.datasets import load_iris
+
+import lowdim
+from lowdim import PCA, LowdimError
+
+SOLVERS = ["covariance", "gram", "randomized", "incremental"]
+
+
+def reference(X, n_components=None, **options):
+    return decomposition.PCA(n_components, svd_solver="full", **options).fit(X.astype(float))
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("whiten", [False, True])
+def test_every_solver_gives_the_full_svd_with_its_signs(digits, solver, form, whiten):
+    X = digits[0][:400]
+    ours = PCA(10, solver=solver, whiten=whiten, batch_size=64).fit(form(X))
+    theirs = reference(X, 10, whiten=whiten)
+    for name in "components explained_variance explained_variance_ratio singular_values".split():
+        assert_allclose(getattr(ours, f"{name}_"), getattr(theirs, f"{name}_"), 1e-5, 1e-4)
+    assert_allclose(ours.noise_variance_, theirs.noise_variance_, 1e-5)
+    scores = ours.transform(form(X))
+    assert_allclose(scores, theirs.transform(X), atol=5e-3)
+    assert_allclose(ours.inverse_transform(scores), theirs.inverse_transform(scores), atol=5e-3)
+
+
+@given(st.integers(3, 40), st.integers(1, 400), st.sampled_from([0, 1e6]), st.integers(0, 999))
+def test_any_shape_gives_orthonormal_axes_and_the_true_variances(rows, columns, offset, seed):
+    X = np.random.default_rng(seed).normal(size=(rows, columns)) + offset
+    pca = PCA().fit(X)
+    assert pca.n_components_ == pca.rank_ == min(rows - 1, columns)
+    assert_allclose(pca.components_ @ pca.components_.T, np.eye(pca.rank_), atol=1e-7)
+    assert_allclose(pca.explained_variance_, reference(X).explained_variance_[: pca.rank_], 1e-6)
+    assert_allclose(pca.inverse_transform(pca.transform(X)), X, atol=1e-6, rtol=0)
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_an_offset_in_float32_loses_nothing(solver):
+    X = (normal(1000, 3) * [3, 2, 1] + 1e4).astype(np.float32)
+    assert_allclose(PCA(3, solver=solver).fit(X).explained_variance_, [8.844, 3.731, 1.044], 1e-3)
+
+
+def test_large_float32_data_keeps_a_faint_direction():
+    rng = np.random.default_rng(0)
+    mixing = np.linalg.qr(rng.normal(size=(200, 200)))[0]
+    X = (rng.normal(size=(60_000, 200)) * np.geomspace(1e3, 1e-1, 200) @ mixing).astype(np.float32)
+    truth = np.linalg.eigvalsh(np.cov(X.T, dtype=float))[::-1]
+    for count in (5, 190):
+        assert_allclose(PCA(count).fit(X).explained_variance_, truth[:count], 1e-4)
+
+
+def test_whitening_drops_directions_without_variance(digits):
+    X = digits[0][:1000]
+    pca, odd = PCA(whiten=True).fit(X), X[:1].copy()
+    odd[0, 0] = 1
+    assert pca.n_components_ == np.linalg.matrix_rank(X - X.mean(axis=0)) < 64
+    assert np.abs(pca.transform(odd)).max() < 10
+
+
+@pytest.mark.parametrize("solver", ["auto", "randomized"])
+def test_runs_repeat_to_the_byte(solver):
+    X = normal(600, 100)
+    assert_array_equal(
+        PCA(10, solver=solver).fit_transform(X), PCA(10, solver=solver).fit(X).transform(X)
+    )
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_a_variance_share_works_with_every_solver(digits, solver):
+    assert PCA(0.95, solver=solver).fit(digits[0]).n_components_ == 29
+
+
+@pytest.mark.parametrize("wanted", [0, 1.0, 10.0, 65, -1, True, "most"])
+def test_impossible_counts_get_the_range(digits, wanted):
+    with pytest.raises(LowdimError, match="from 1 to 64"):
+        PCA(wanted).fit(digits[0])
+
+
+def test_mle_agrees_with_the_reference():
+    iris = load_iris().data
+    assert (PCA("mle").fit(iris).n_components_, PCA(0.97).fit(iris).n_components_) == (3, 2)
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(80, 12)) * rng.choice([1, 1, 1.4, 3], 12)
+        assert PCA("mle").fit(X).n_components_ == reference(X, "mle").n_components_
+
+
+@pytest.mark.parametrize(
+    ("X", "cause"),
+    [(normal(5, 20), "more rows than"), (np.vstack([np.eye(4), -np.eye(4)]), "same variance")],
+)
+def test_mle_names_why_it_cannot_choose(X, cause):
+    with pytest.raises(LowdimError, match=cause):
+        PCA("mle").fit(X)
+
+
+def test_the_published_worked_example():
+    X = [
+        [84, 65, 61, 72, 79, 81],
+        [64, 77, 77, 76, 55, 70],
+        [65, 67, 63, 49, 57, 67],
+        [74, 80, 69, 75, 63, 74],
+        [84, 74, 70, 80, 74, 82],
+    ]
+    pca = PCA(3).fit(X)
+    assert_allclose(np.abs(pca.transform(X)[0]), [16.14860528, 12.48396235, 2.05120596])
+    assert_allclose(pca.inverse_transform(pca.transform(X))[0, 0], 84.6267619)
+
+
+def test_partial_fits_add_up_to_one_fit(digits):
+    pca = PCA(0.9)
+    for batch in np.split(digits[0], [5, 6, 700]):
+        pca.partial_fit(batch)
+    assert_allclose(pca.components_, reference(digits[0], 0.9).components_, atol=1e-8)
+    continued = PCA(0.9).fit(digits[0][:40]).partial_fit(digits[0][40:])
+    assert_allclose(continued.components_, pca.components_, atol=1e-8)
+
+
+def test_the_truncated_incremental_solver_finds_the_leading_directions():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 6)) * [9, 8, 7, 6, 5, 4] @ rng.normal(size=(6, 5000))
+    X += rng.normal(size=X.shape) + np.arange(300)[:, None] / 10
+    ours, theirs = PCA(5, solver="incremental", batch_size=50).fit(X), reference(X, 5)
+    assert_allclose(ours.explained_variance_ratio_, theirs.explained_variance_ratio_, 1e-4)
+    assert_allclose(ours.components_, theirs.components_, atol=1e-4)
+    assert "approximate" in ours.remarks()[0]
+
+
+def test_a_memmap_is_neither_copied_nor_written(tmp_path):
+    np.save(tmp_path / "X.npy", normal(50_000, 100).astype(np.float32))
+    before, X = (tmp_path / "X.npy").read_bytes(), np.load(tmp_path / "X.npy", mmap_mode="r+")
+    PCA(2).fit(X[:10])
+    tracemalloc.start()
+    with lowdim.compute(n_jobs=2):
+        PCA(10, solver="incremental", batch_size=500).fit(X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    X.flush()
+    assert peak < X.nbytes / 5
+    assert (tmp_path / "X.npy").read_bytes() == before
+
+
+def test_an_unreachable_share_of_huge_data_is_refused_early():
+    X = sparse.random_array((6000, 6000), density=0.002, format="csr", rng=0)
+    with pytest.raises(LowdimError, match="Give a count"):
+        PCA(0.95).fit(X)
+
+
+def test_truncating_equals_fitting_fewer(digits):
+    cut, fitted = (
+        PCA(30, whiten=True).fit(digits[0]).truncated(7),
+        PCA(7, whiten=True).fit(digits[0]),
+    )
+    assert_allclose(cut.transform(digits[0]), fitted.transform(digits[0]), atol=1e-10)
+    assert cut.noise_variance_ == pytest.approx(fitted.noise_variance_)
+
+
+def test_feature_names():
+    frame = pd.DataFrame(normal(9, 3), columns=list("abc"))
+    pca = PCA(2).set_output(transform="pandas").fit(frame)
+    assert list(pca.feature_names_in_) == list("abc")
+    assert list(pca.transform(frame).columns) == ["pca0", "pca1"]
+
+
+def test_torch_pca_is_exact_on_tensors(digits):
+    import torch
+
+    X, theirs = torch.tensor(digits[0], dtype=torch.float32), reference(digits[0], 10)
+    pca = lowdim.TorchPCA(10).fit(X)
+    assert_allclose(pca.explained_variance_, theirs.explained_variance_, 1e-4)
+    scores = pca.transform(X)
+    assert isinstance(scores, torch.Tensor) and isinstance(
+        pca.inverse_transform(scores), torch.Tensor
+    )
+    assert_allclose(scores, theirs.transform(digits[0]), atol=1e-3)

@@ -1,0 +1,198 @@
+import signal
+import threading
+import time
+
+import numpy as np
+import pytest
+from helpers import normal
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import svm
+from sklearn.datasets import make_classification
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics.pairwise import laplacian_kernel, pairwise_kernels
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+
+import lowdim
+from lowdim import PCA, SVC
+from lowdim.classifiers.svm import products
+from lowdim.numerics import resources
+
+
+def problem(kind, n=1400, classes=2, seed=0):
+    X, y = make_classification(
+        n + 1000,
+        8,
+        n_informative=6,
+        n_classes=classes,
+        weights=[0.97] if kind == "unbalanced" else None,
+        flip_y=1.0 if kind == "inseparable" else 0.03,
+        random_state=seed,
+    )
+    if kind == "unscaled":
+        X *= np.geomspace(1e-2, 1e3, 8)
+    if kind == "offset":
+        X += 1e4
+    if kind == "duplicated":
+        X[n // 2 : n] = X[: n // 2]  # some with the other label
+    return X[:n], y[:n], X[n:]
+
+
+def gram(model, X):
+    centred = X - X.mean(axis=0) if model.kernel in ("rbf", "linear") else X
+    options = {"gamma": model.gamma_, "degree": model.degree, "coef0": model.coef0}
+    return pairwise_kernels(centred, metric=model.kernel, filter_params=True, **options)
+
+
+def multipliers(model, n):
+    beta = np.zeros(n)
+    beta[model.support_] = model.dual_coef_[0]
+    return beta
+
+
+def assert_optimal(ours, theirs, X, y, costs):
+    K, beta, signs = gram(ours, X), multipliers(ours, len(X)), 2 * y - 1
+    assert abs(beta.sum()) < 1e-8 * costs.max() and np.all(beta * signs >= 0)
+    assert np.all(np.abs(beta) <= costs * (1 + 1e-12))
+    gradient, at_cost = signs - K @ beta, np.abs(beta) >= costs * (1 - 1e-12)
+    can_rise, can_fall = (
+        np.where(signs > 0, ~at_cost, beta < 0),
+        np.where(signs > 0, beta > 0, ~at_cost),
+    )
+    assert gradient[can_rise].max() - gradient[can_fall].min() < 1.3 * ours.tol
+    mine, libsvm = (np.abs(b).sum() - b @ K @ b / 2 for b in (beta, multipliers(theirs, len(X))))
+    assert mine >= libsvm * (1 - 1e-5)
+
+
+@pytest.mark.parametrize("C", [1e-3, 1, 1e3])
+@pytest.mark.parametrize(
+    "kind", ["plain", "unscaled", "offset", "duplicated", "unbalanced", "inseparable"]
+)
+def test_the_optimum_is_libsvms(kind, C):
+    X, y, new = problem(kind)
+    ours = SVC(C=C).fit(X, y)
+    theirs = svm.SVC(C=C).fit(X, y)
+    assert_optimal(ours, theirs, X, y, np.full(len(y), C))
+    # Both stop within `tol` of the optimum, so only rows that near the boundary may differ.
+    clear = np.abs(theirs.decision_function(new)) > (0.05 if C > 1 else 2e-3)
+    assert_array_equal(ours.predict(new)[clear], theirs.predict(new)[clear])
+
+
+@given(st.integers(0, 9999), st.sampled_from(["rbf", "linear", "poly"]), st.floats(-2, 1.5))
+def test_weighted_problems_reach_the_optimum(seed, kernel, log_c):
+    X, y, _ = problem("plain", n=120, seed=seed)
+    weights = np.random.default_rng(seed).uniform(0.2, 3, len(y))
+    options = {"C": 10**log_c, "kernel": kernel, "coef0": 1.0, "class_weight": {0: 2.0}}
+    ours, theirs = (model(**options).fit(X, y, weights) for model in (SVC, svm.SVC))
+    assert_optimal(ours, theirs, X, y, options["C"] * weights * np.where(y == 0, 2, 1))
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"kernel": "linear", "C": 0.1},
+        {"kernel": "poly", "degree": 2, "coef0": 1.0, "class_weight": "balanced"},
+        {"kernel": "sigmoid", "gamma": 0.005, "coef0": -0.5},
+        {"kernel": laplacian_kernel},
+        {"gamma": "auto", "decision_function_shape": "ovo"},
+    ],
+)
+def test_decisions_and_attributes_match_libsvm(options, classes):
+    X, y, new = problem("plain", n=1100, classes=classes)
+    labels = np.array(["b", "d", "a", "c"])[y]
+    ours, theirs = (model(tol=1e-6, **options).fit(X, labels) for model in (SVC, svm.SVC))
+    assert_array_equal(ours.predict(new), theirs.predict(new))
+    assert_allclose(ours.decision_function(new), theirs.decision_function(new), atol=1e-3)
+    assert_array_equal(ours.support_, theirs.support_)
+    assert_array_equal(ours.n_support_, theirs.n_support_)
+    assert_allclose(ours.dual_coef_, theirs.dual_coef_, atol=2e-2)
+    assert_allclose(ours.intercept_, theirs.intercept_, atol=1e-3)
+
+
+def test_a_precomputed_kernel_works_in_a_search():
+    X, y, new = problem("plain", n=300, classes=3)
+    ours, theirs = (
+        GridSearchCV(model(kernel="precomputed"), {"C": [0.1, 3]}, cv=3).fit(laplacian_kernel(X), y)
+        for model in (SVC, svm.SVC)
+    )
+    assert_allclose(ours.best_score_, theirs.best_score_)
+    assert (
+        np.mean(ours.predict(laplacian_kernel(new, X)) == theirs.predict(laplacian_kernel(new, X)))
+        > 0.998
+    )
+
+
+def test_a_pipeline_search_agrees_with_the_stock_one(digits):
+    X, y = digits[0][:500], digits[1][:500]
+    grid = {"pca__n_components": [5, 20], "svc__C": [0.1, 10]}
+    ours, theirs = (
+        GridSearchCV(make_pipeline(PCA(), model()), grid, cv=3).fit(X, y)
+        for model in (SVC, svm.SVC)
+    )
+    assert_allclose(
+        ours.cv_results_["mean_test_score"], theirs.cv_results_["mean_test_score"], atol=3e-3
+    )
+
+
+def test_a_weight_is_a_repeated_row():
+    X, y, new = problem("plain", n=100)
+    counts, model = np.arange(100) % 3, SVC(gamma=0.1, tol=1e-9)
+    repeated = model.fit(X.repeat(counts, axis=0), y.repeat(counts)).decision_function(new)
+    assert_allclose(model.fit(X, y, counts).decision_function(new), repeated, atol=1e-7)
+
+
+def test_float64_is_used_only_where_it_is_needed():
+    X, y, _ = problem("plain")
+    assert SVC().fit(X, y).precision_ == SVC().fit(X + 1e4, y).precision_ == "float32"
+    assert SVC(C=1e4).fit(X, y).precision_ == SVC(gamma=1e3).fit(X, y).precision_ == "float64"
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_threads_and_cache_size_change_no_bit(classes):
+    X, y, new = problem("plain", n=5000, classes=classes)
+    X, new = np.tile(X, 10), np.tile(new, 10)
+    results = []
+    for n_jobs, megabytes in [(1, 4000), (3, 4000), (2, 70), (1, 75)]:
+        with resources.using(n_jobs=n_jobs, memory=megabytes * resources.MB):
+            results.append(SVC().fit(X, y).decision_function(new))
+        assert_array_equal(results[-1], results[0])
+
+
+def test_a_hopeless_problem_ends_and_says_so():
+    y = np.random.default_rng(0).integers(2, size=100)
+    with pytest.warns(ConvergenceWarning):
+        assert SVC(kernel="linear").fit(normal(100, 2) * 1e4, y).n_iter_[0] == 10**7
+
+
+def test_ctrl_c_stops_every_thread():
+    X, y = normal(3000, 2) * 1e4, np.arange(3000) % 4
+    SVC(max_iter=10**6).fit(normal(9, 2), np.arange(9) % 2)  # compile first
+    threads = threading.active_count()
+    main = threading.main_thread().ident
+    timer = threading.Timer(1, signal.pthread_kill, (main, signal.SIGINT))
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    timer.start()
+    try:
+        with pytest.raises(KeyboardInterrupt), lowdim.compute(n_jobs=2):
+            SVC(kernel="linear", max_iter=10**15).fit(X, y)
+    finally:
+        timer.join()
+        signal.signal(signal.SIGINT, usual)
+    time.sleep(0.1)
+    assert not [t for t in threading.enumerate()[threads:] if "ThreadPool" in t.name]
+
+
+@given(st.integers(1, 30), st.integers(1, 40), st.integers(2, 70), st.sampled_from("fd"))
+def test_the_packed_product_is_a_matrix_product(rows, columns, depth, dtype):
+    A, B = normal(rows, depth).astype(dtype), normal(columns + 1, depth)[1:].astype(dtype)
+    swapped = B[:, [*range(depth - 2), -1, -2]]
+    assert_allclose(products.multiply(A, products.pack(B))[:, :columns], A @ swapped.T, atol=1e-4)
+
+
+def test_the_quick_exponential_is_as_exact_as_float32():
+    x = np.linspace(-60, 1, 10**6, dtype=np.float32)[None]
+    assert_allclose(products.exp_of_negative(x.copy()), np.exp(np.minimum(x, 0), dtype=float), 2e-7)

@@ -1,0 +1,146 @@
+"""Projects to test in: run in this process for speed, or through real DVC."""
+
+import csv
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import chdir
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from lowdim.numerics.threads import serial_blas
+from lowdim.project import scaffold, stamps
+from lowdim.stages import fingerprint, job
+
+REPO = Path(__file__).parents[1]
+STAGES = list(stamps.STAGES)
+BIN = Path(sys.executable).parent
+
+
+def normal(rows, columns):
+    return np.random.default_rng(0).normal(size=(rows, columns))
+
+
+def shared(name):
+    """A full data set in LOWDIM_DATA. CI must have them all."""
+    path = Path(os.environ.get("LOWDIM_DATA", "LOWDIM_DATA"), name)
+    if not path.exists():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"LOWDIM_DATA has no {name}")
+    return path
+
+
+def choices(group):
+    return sorted(path.stem for path in (REPO / "conf" / group).glob("*.yaml"))
+
+
+def read_rows(path):
+    with Path(path).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def wait_for(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited too long"
+        time.sleep(0.002)
+
+
+class Project:
+    def __init__(self, root):
+        self.root = Path(root)
+
+    @classmethod
+    def drafted(cls, root, *overrides):
+        scaffold.draft(Path(root), overrides)
+        return cls(root)
+
+    @classmethod
+    def cloned(cls, root, *overrides):
+        """A repository like this one, with its own copy of the source."""
+        draft = cls.drafted(Path(root).with_name("draft"), *overrides).root
+        ignore = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(REPO / "src" / "lowdim", draft / "src" / "lowdim", ignore=ignore)
+        scaffold.install(draft, Path(root), [])
+        shutil.rmtree(draft)
+        return cls(root)
+
+    def copy(self, root):
+        shutil.copytree(self.root, root, symlinks=True)
+        return Project(root)
+
+    def run(self, until="study"):
+        """The real stages, without DVC and without a new process for each."""
+        with chdir(self.root), serial_blas:
+            fingerprint.run()
+            for stage in STAGES[: STAGES.index(until) + 1]:
+                job.execute(stage, time.perf_counter())
+        return self
+
+    def start(self, *command):
+        return subprocess.Popen(
+            [str(part) for part in command],
+            cwd=self.root,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        )
+
+    def call(self, *command, fails=False):
+        process = self.start(*command)
+        output = process.communicate(timeout=900)[0]
+        assert bool(process.returncode) == fails, output
+        assert "Traceback" not in output, output
+        return output
+
+    def dvc(self, *arguments, fails=False):
+        return self.call("dvc", *arguments, fails=fails)
+
+    def experiment(self, *overrides, fails=False):
+        return self.dvc("exp", "run", *(f"-S{item}" for item in overrides), fails=fails)
+
+    def commit(self):
+        self.call("git", "add", "-A")
+        self.call("git", "commit", "-qm", "Run")
+
+    def edit(self, path, old, new):
+        text = (self.root / path).read_text()
+        assert old in text
+        (self.root / path).write_text(text.replace(old, new, 1))
+
+    def json(self, name):
+        return json.loads((self.root / "reports" / f"{name}.json").read_text())
+
+    @property
+    def metrics(self):
+        return self.json("metrics")
+
+    @property
+    def study(self):
+        return next(iter(self.json("study").values()))
+
+    @property
+    def figures(self):
+        return {path.stem for path in (self.root / "reports/figures").iterdir()}
+
+    def table(self, name):
+        return read_rows(self.root / "reports" / "study" / f"{name}.csv")
+
+    def column(self, table, name):
+        return [float(row[name]) for row in self.table(table)]
+
+
+def ran(output):
+    """The stages that DVC really ran, beside the fingerprint."""
+    return [s for s in STAGES if s in re.findall(r"Running stage '(\w+)'", output)]
+
+
+def without_times(table):
+    return [{k: v for k, v in row.items() if "seconds" not in k} for row in table]
