@@ -80,7 +80,7 @@ def test_a_flat_folder_has_no_labels_and_a_mixed_one_is_refused(tmp_path):
 
 def test_a_broken_or_huge_image_is_named(tmp_path):
     victim = folder(tmp_path, ["a/1.png", "a/2.png", "b/3.png", "b/4.png"]) / "b/3.png"
-    victim.write_bytes(victim.read_bytes()[:60])
+    victim.write_bytes(victim.read_bytes()[:45])
     with pytest.raises(LowdimError, match=r"3\.png is not an image"):
         load(tmp_path)
     victim.write_bytes(b"P5 20000 20000 255 ")

@@ -17,6 +17,7 @@ from lowdim.numerics.devices import torch_device
 from lowdim.numerics.progress import progress
 from lowdim.numerics.threads import serial_blas
 
+_PLATEAUS = 3  # the first ones shrink the step, since its noise may be what holds the loss up
 _PATIENCE_STEPS = 200  # the loss is judged over this many steps, or three epochs if that is longer
 
 
@@ -30,7 +31,7 @@ class SoftmaxClassifier(LinearClassifier):
     C : float
         The inverse of the L2 penalty, as in `LogisticRegression`.
     learning_rate : float
-        Adam's step, on features that are centred and share one scale of unit variance.
+        Adam's first step, on features that are centred and share one scale of unit variance.
     max_iter : int
         The most epochs.
     batch_size : int
@@ -84,6 +85,7 @@ class SoftmaxClassifier(LinearClassifier):
         patience = max(3, _PATIENCE_STEPS // len(batches))
 
         self.loss_curve_: list[float] = []
+        since, drops = 0, _PLATEAUS
         for _ in progress(range(self.max_iter), "Epochs"):
             order, total = rng.permutation(n), 0.0
             for batch in batches:
@@ -98,8 +100,13 @@ class SoftmaxClassifier(LinearClassifier):
                 adam.step()
                 total += loss.item() * len(rows)
             self.loss_curve_.append(total / n)
-            if self._settled(patience):
-                break
+            if self._settled(self.loss_curve_[since:], patience):
+                if not (drops := drops - 1):
+                    break
+                since, adam.param_groups[0]["lr"] = (
+                    len(self.loss_curve_),
+                    adam.param_groups[0]["lr"] / 5,
+                )
         else:
             if self.tol is not None:
                 message = f"The loss was still falling after {self.max_iter} epochs."
@@ -118,7 +125,7 @@ class SoftmaxClassifier(LinearClassifier):
             scores = np.column_stack([np.zeros(len(scores)), scores])
         return softmax(scores, axis=1)
 
-    def _settled(self, patience: int) -> bool:
-        if self.tol is None or len(self.loss_curve_) <= patience:
+    def _settled(self, losses: list[float], patience: int) -> bool:
+        if self.tol is None or len(losses) <= patience:
             return False
-        return min(self.loss_curve_[:-patience]) - min(self.loss_curve_[-patience:]) < self.tol
+        return min(losses[:-patience]) - min(losses[-patience:]) < self.tol

@@ -107,7 +107,7 @@ def install(drafted: Path, target: Path, private: Sequence[Path]) -> None:
     _git(target, "commit", "--quiet", "--message", "Start a lowdim project", "--", *files)
 
 
-def ensure_identity(root: Path) -> None:
+def ensure_identity(root: Path | str) -> None:
     """`dvc exp run` makes commits, and fails where git knows no author."""
     for key, value in _IDENTITY.items():
         if subprocess.run(["git", "config", key], cwd=root, capture_output=True).returncode:
@@ -156,7 +156,7 @@ def _editing(path: Path) -> Iterator[Any]:
     yaml.dump(content, path)
 
 
-def _git(root: Path, *arguments: str) -> None:
+def _git(root: Path | str, *arguments: str) -> None:
     result = subprocess.run(["git", *arguments], cwd=root, capture_output=True, text=True)
     if result.returncode:
         raise LowdimError(f"`git {arguments[0]}` failed in {root}: {result.stderr.strip()}")

@@ -55,7 +55,7 @@ def planes(exhibit: Planes) -> Figure:
         if plane.regions is not None:
             _draw_regions(axes, plane, len(exhibit.classes))
         dots = _draw_points(axes, plane, columns)
-        axes.set_title(shorten(plane.title, 130 // columns), size=9.5 if columns < 4 else 8)
+        axes.set_title(shorten(plane.title, 130 // columns), size=9.5 if columns < 3 else 8)
         axes.tick_params(labelsize=8)
         axes.locator_params(nbins=5)
     for axes in grid[len(exhibit.planes) :]:
@@ -76,7 +76,7 @@ def planes(exhibit: Planes) -> Figure:
 
 def _draw_points(axes: Any, plane: Plane, columns: int) -> Any:
     x, y = plane.points.T
-    size = float(np.clip(14000 / len(x), 7, 30)) / columns**0.7
+    size = float(np.clip(24000 / len(x), 11, 42)) / columns**0.7
     if plane.position is not None:
         return axes.scatter(x, y, size, plane.position, cmap="viridis", linewidths=0)
     codes = np.zeros(len(x), int) if plane.codes is None else plane.codes

@@ -44,7 +44,7 @@ class Denoise(Study):
             clean["test"] = setting.test_features
         columns = column_moments(clean["train"])
         sigma = self.sigma or float(np.sqrt(columns.scatter.mean() / columns.count))
-        rng = np.random.default_rng(setting.seed)
+        (rng,) = np.random.default_rng(setting.seed).spawn(1)  # not the stream that made the data
         noisy = {part: _with_noise(X, sigma, rng) for part, X in clean.items()}
 
         # The reducer never sees a clean row, as in real use.

@@ -113,6 +113,13 @@ def _exhibits(table: Table, marks: dict[str, float]) -> list[Exhibit]:
     def column(name: str, label: str) -> Series:
         return Series(label, x, [row[name] for row in table])
 
+    # The first few dimensions score so low that they would flatten the part that matters.
+    scores = [row["validation_accuracy"] or row["test_accuracy"] or 0 for row in table]
+    top = next(i for i, score in enumerate(scores) if score >= max(scores) - 0.04)
+    close_up = []
+    if min(scores) < max(scores) - 0.2 and len(table) - top > 3:
+        series = validation.accuracy_series(table[top:], x[top:])
+        close_up = [chart("accuracy, close up", series)]
     costs = ("n_components", "fit_seconds", "predict_seconds", "model_megabytes")
     times = [column("fit_seconds", "fit"), column("predict_seconds", "predict")]
     return [
@@ -121,7 +128,7 @@ def _exhibits(table: Table, marks: dict[str, float]) -> list[Exhibit]:
             title="Accuracy against dimensions",
             caption="Bands are 95% intervals. Test scores are shown, and steer nothing.",
             table=[{k: v for k, v in row.items() if k not in costs[1:]} for row in table],
-            charts=[chart("accuracy", validation.accuracy_series(table, x))],
+            charts=[chart("accuracy", validation.accuracy_series(table, x)), *close_up],
         ),
         Curves(
             name="sweep_cost",

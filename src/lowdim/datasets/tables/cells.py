@@ -163,7 +163,7 @@ class Cells:
         resources.require_memory(3 * size, f"Opening {self.path}", "save it as CSV or Parquet")
         content.seek(0)
         try:
-            book = CalamineWorkbook.from_filelike(content)
+            book = CalamineWorkbook.from_filelike(content, load_merged_cells=False)
             if self.sheet is not None and self.sheet not in book.sheet_names:
                 raise LowdimError(
                     f"{self.path} has no sheet '{self.sheet}'. "

@@ -65,6 +65,12 @@ class Survey:
             return TEXT if np.mean([" " in text for text in texts]) > 0.5 else ID
         return CATEGORY
 
+    def variety(self, column: int) -> float:
+        """Roughly the share of the rows that a column tells apart."""
+        if column in self._texts:
+            return min(len(self._texts[column]) / min(self.n_rows, _MOST_LEVELS), 1)
+        return float(min((self._high[column] - self._low[column] + 1) / self.n_rows, 1))
+
     def decimal_marks(self, columns: list[int], otherwise: str | None = None) -> dict[int, str]:
         """Each column's mark: by its own cells, or else by those of the other columns."""
         if self._decimal:

@@ -61,8 +61,9 @@ class Table(Source):
                 "Name the features with dataset.keep, or the delimiter with dataset.delimiter."
             )
         marks = survey.decimal_marks([c for c in features if found[c] == roles.NUMBER])
-        id_column = next(
-            (c for r in (roles.ID, roles.ROW_NUMBER) for c in aside if aside[c] == r), None
+        naming = [c for c, role in aside.items() if role in (roles.ID, roles.ROW_NUMBER)]
+        id_column = max(
+            naming, key=lambda c: (aside[c] == roles.ID, survey.variety(c)), default=None
         )
         layout = Layout(
             "table",

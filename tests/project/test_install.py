@@ -1,0 +1,47 @@
+"""The package as users get it: a wheel, in a new environment, without torch."""
+
+import os
+import sys
+import tomllib
+import zipfile
+
+import numpy as np
+import pytest
+from helpers import REPO, Project, shared
+from sklearn.datasets import load_wine
+
+from lowdim.project.scaffold import TEMPLATE_ENTRIES
+
+
+def test_the_wheel_packs_what_init_copies():
+    build = tomllib.loads((REPO / "pyproject.toml").read_text())["tool"]["hatch"]["build"]
+    assert build["targets"]["wheel"]["force-include"] == {
+        e: f"lowdim/template/{e}" for e in TEMPLATE_ENTRIES
+    }
+
+
+@pytest.mark.long
+def test_three_commands_from_a_wheel(tmp_path, monkeypatch):
+    faces, here = shared("olivetti-faces"), Project(tmp_path)
+    here.call(sys.executable, "-m", "build", "--outdir", "dist", REPO)  # by way of the sdist
+    (wheel,) = (tmp_path / "dist").glob("*.whl")
+    assert "lowdim/report/page.html" in zipfile.ZipFile(wheel).namelist()
+    here.call(sys.executable, "-m", "venv", "env")
+    monkeypatch.setenv("PATH", f"{tmp_path}/env/bin{os.pathsep}{os.defpath}")
+    here.call("pip", "install", "--quiet", "--no-compile", "-c", REPO / "constraints.txt", wheel)
+    assert "torch" not in here.call("pip", "list")
+
+    wine = load_wine(as_frame=True)
+    wine.frame.to_csv(tmp_path / "wine.csv")
+    np.savez(tmp_path / "wine.npz", X=(wine.data / wine.data.std()).to_numpy(), y=wine.target)
+    for number, (data, *label) in enumerate(
+        [(tmp_path / "wine.csv", "--label", "target"), (faces,), (tmp_path / "wine.npz",)]
+    ):
+        here.call("lowdim", "init", number, "--data", data, *label)
+        project = Project(tmp_path / str(number))
+        project.dvc("repro")
+        assert project.metrics["accuracy"] > 0.9
+        rows = project.metrics["n_train"] + project.metrics["n_test"]
+        project.call("lowdim", "predict", data, "-o", "predictions.csv")
+        assert len((project.root / "predictions.csv").read_text().splitlines()) == rows + 1
+    assert "lowdim[torch]" in project.experiment("classifier=softmax", fails=True)
