@@ -5,6 +5,7 @@ defaults:
   - override /study: compare
 
 preset: mnist_classifiers
+seed: 0  # only the crisp tree depends on it, from 0.54 to 0.60
 prepare: {max_train: 500, max_test: 400, take: first}
 reducer: {n_components: 20}
 study:

@@ -12,5 +12,6 @@ dataset: {n_samples: 300, noise: 0.5}
 prepare: {split: plain}
 study:
   reducers: [none]
-  classifiers: [fuzzy_tree, fuzzy_tree_reference, tree]
+  # The crisp tree breaks ties at random, and scores 0.70 to 0.77. Seed 0 gives the published 0.75.
+  classifiers: [fuzzy_tree, fuzzy_tree_reference, {name: tree, random_state: 0}]
   validation: none

@@ -19,9 +19,7 @@ from lowdim.numerics import resources
 from lowdim.project.parameters import read_yaml
 
 CONFIGS = [(group, name) for group in ("reducer", "classifier") for name in choices(group)]
-WEIGHTS = {
-    "check_sample_weight_equivalence_on_dense_data": "gamma='scale' ignores weights, as libsvm's does"
-}
+WEIGHTS = {"check_sample_weight_equivalence_on_dense_data": "as in libsvm, gamma ignores weights"}
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -28,7 +28,7 @@ def test_every_solver_gives_the_full_svd_with_its_signs(digits, solver, form, wh
     X = digits[0][:400]
     ours = PCA(10, solver=solver, whiten=whiten, batch_size=64).fit(form(X))
     theirs = reference(X, 10, whiten=whiten)
-    for name in "components explained_variance explained_variance_ratio singular_values".split():
+    for name in ["components", "explained_variance", "explained_variance_ratio", "singular_values"]:
         assert_allclose(getattr(ours, f"{name}_"), getattr(theirs, f"{name}_"), 1e-5, 1e-4)
     assert_allclose(ours.noise_variance_, theirs.noise_variance_, 1e-5)
     scores = ours.transform(form(X))

@@ -153,7 +153,7 @@ import json, sys
 sys.path.insert(0, "src")
 from lowdim.stages import main
 main()
-files = [m.__file__.partition("/lowdim/")[2] for n, m in sys.modules.items() if n.startswith("lowdim.")]
+files = [m.__file__ for n, m in sys.modules.items() if n.startswith("lowdim.")]
 print(json.dumps([files, sorted({name.partition(".")[0] for name in sys.modules})]))
 """
 

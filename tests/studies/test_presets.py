@@ -82,7 +82,7 @@ def test_mnist_classifiers(preset):
     found = accuracies(preset())
     assert found["pca", "svc"] == pytest.approx(0.87, abs=0.003)
     assert found["pca", "fuzzy_tree"] >= 0.745 - 0.02
-    assert 0.55 <= found["pca", "tree"] <= 0.61
+    assert 0.565 <= found["pca", "tree"] <= 0.593
 
 
 @pytest.mark.long
@@ -159,7 +159,10 @@ def test_swiss_roll_kernels(preset):
 def test_moons_trees(preset):
     run = preset(until="plot")
     found = accuracies(run)
-    assert (found["none", "fuzzy_tree_reference"], found["none", "tree"]) == (0.8333, 0.75)
+    assert (found["none", "fuzzy_tree_reference"], found["none", "tree (random_state=0)"]) == (
+        0.8333,
+        0.75,
+    )
     assert found["none", "fuzzy_tree"] >= 0.8333 - 0.02 and "compare_regions" in run.figures
 
 

@@ -21,7 +21,7 @@ from lowdim.project.parameters import CHOICE_GROUPS, Params, read_yaml
 # pyproject.toml packs the same list into the wheel.
 TEMPLATE_ENTRIES = (
     *("dvc.yaml", "conf", ".dvcignore", ".gitignore", ".dvc/.gitignore", ".dvc/config"),
-    *(".dvc/plots", "src/stage.py", "src/hydra_plugins/seal.py"),
+    *(".dvc/plots", "src/stage.py"),
 )
 _IDENTITY = {"user.name": "lowdim", "user.email": "lowdim@localhost"}
 
@@ -66,8 +66,10 @@ def draft(folder: Path, overrides: Sequence[str]) -> None:
     source = TEMPLATE if TEMPLATE.exists() else PACKAGE.parents[1]  # a wheel, or the checkout
     for entry in TEMPLATE_ENTRIES:
         (folder / entry).parent.mkdir(parents=True, exist_ok=True)
-        copy: Any = shutil.copytree if (source / entry).is_dir() else shutil.copyfile
-        copy(source / entry, folder / entry)
+        if (source / entry).is_dir():
+            shutil.copytree(source / entry, folder / entry, ignore=shutil.ignore_patterns("__*"))
+        else:
+            shutil.copyfile(source / entry, folder / entry)
     _make_default(folder, compose_params(folder, overrides))
     write_params(folder, compose_params(folder))
 

@@ -1,0 +1,26 @@
+"""Run the cases named in the arguments, or all of them."""
+
+import sys
+
+from benchmarks import estimators, measure, pipeline, scale
+from lowdim.errors import plain_errors
+
+CASES = {
+    "svc": estimators.svc,
+    "pca": estimators.pca,
+    "fuzzy": estimators.fuzzy_tree,
+    "pipeline": pipeline.whole_runs,
+    "sweep": pipeline.sweep,
+    "memory": scale.memory,
+    "growth": scale.svc_growth,
+    "cluster": scale.cluster,
+}
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - CASES.keys():
+        sys.exit(f"There is no case {unknown.pop()}. Choose from: {', '.join(CASES)}.")
+    with plain_errors():
+        print(measure.machine(), flush=True)
+        for name in sys.argv[1:] or CASES:
+            print(f"\n### {name}\n", flush=True)
+            measure.print_table(CASES[name]())

@@ -1,0 +1,39 @@
+"""The benchmarks' inputs."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+import lowdim
+from lowdim.datasets import FashionMnist, Mnist
+from lowdim.project import paths, scaffold
+
+
+@cache
+def pixels(name="MNIST"):
+    """Training rows, their labels, test rows, their labels."""
+    data = {"MNIST": Mnist, "Fashion-MNIST": FashionMnist}[name]().load(paths.downloads())
+    X, y = data.rows / np.float32(255), np.unique(data.labels, return_inverse=True)[1]
+    return X[~data.is_test], y[~data.is_test], X[data.is_test], y[data.is_test]
+
+
+def reduced(dimensions, name="MNIST", rows=None, test_rows=None):
+    X, y, new, truth = pixels(name)
+    pca = lowdim.PCA(dimensions).fit(X[:rows])
+    return pca.transform(X[:rows]), y[:rows], pca.transform(new[:test_rows]), truth[:test_rows]
+
+
+def shifted(copies):
+    """MNIST's training images, each also moved by a pixel or two, so that no row is a copy."""
+    X, y, *_ = pixels()
+    images = np.rint(X * 255).astype(np.uint8).reshape(-1, 28, 28)
+    moves = [(0, 0), *((a, b) for a in (-1, 0, 1) for b in (-1, 0, 1) if a or b), (0, 2)]
+    return np.concatenate([np.roll(images, m, (1, 2)) for m in moves[:copies]]), np.tile(y, copies)
+
+
+def project(folder, name, *overrides):
+    scaffold.draft(Path(folder, "draft"), overrides)
+    scaffold.install(Path(folder, "draft"), root := Path(folder, name), [])
+    Path(folder, "draft").rename(Path(folder, f"draft-{name}"))
+    return root

@@ -1,0 +1,93 @@
+"""Whole runs through DVC, beside a plain script and beside DVC by itself."""
+
+import csv
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import data, measure
+from lowdim.project import paths, stamps
+from lowdim.project.parameters import read_params
+
+SCRIPT = Path(__file__).with_name("plain_script.py")
+
+
+def whole_runs():
+    data.pixels()  # download first
+    with tempfile.TemporaryDirectory() as folder:
+        measure.command("dvc", "repro", cwd=data.project(folder, "warm-up"))
+        default = data.project(folder, "default")
+        first = measure.command("dvc", "repro", cwd=default)
+        yield _row("The default run", first, None, None, _stage_times(default))
+
+        bare = Path(folder, "bare")
+        bare.mkdir()
+        (bare / "dvc.yaml").write_text(
+            "stages: {one: {cmd: touch out, deps: [.dvcignore], outs: [out]}}"
+        )
+        setup = "export DVC_NO_ANALYTICS=1; git init && dvc init && dvc config core.analytics false"
+        setup += " && dvc config core.check_update false && dvc repro"
+        measure.command("sh", "-c", setup, cwd=bare)
+        ours, theirs = (
+            min(
+                (measure.command("dvc", "repro", cwd=root) for _ in range(7)),
+                key=lambda r: r.seconds,
+            )
+            for root in (default, bare)
+        )
+        yield _row("`dvc repro` with nothing to do", ours, "a one-stage project", theirs, "")
+
+        mnist = data.project(folder, "mnist", "dataset=mnist", "reducer.n_components=154")
+        ours = measure.command("dvc", "repro", cwd=mnist)
+        theirs = measure.command(sys.executable, SCRIPT, paths.downloads(), 10_000, 154, cwd=folder)
+        accuracy = json.loads((mnist / paths.METRICS).read_text())["accuracy"]
+        remark = f"accuracy {accuracy} against {theirs.result.split()[-1]}; {_stage_times(mnist)}"
+        yield _row("Cold `dvc repro`, MNIST at 154", ours, "a plain script", theirs, remark)
+
+
+def sweep():
+    data.pixels()
+    with tempfile.TemporaryDirectory() as folder:
+        root = data.project(folder, "sweep", "experiment=mnist_sweep")
+        ours = measure.command("dvc", "repro", cwd=root)
+        shares = read_params(root)["study"]["n_components"]
+        theirs = measure.command(
+            sys.executable, SCRIPT, paths.downloads(), 1000, *shares, cwd=folder
+        )
+        found = [
+            [float(row[c]) for c in ("n_components", "test_accuracy")] for row in sweep_table(root)
+        ]
+        gaps = np.abs(np.array(found) - np.array(theirs.result.split(), float).reshape(-1, 2)).max(
+            axis=0
+        )
+        remark = f"dimensions differ by {gaps[0]:.0f}, accuracy by at most {gaps[1]:.3f}"
+        yield _row("The sweep, cold through DVC", ours, "a plain loop", theirs, remark)
+        study = measure.command(sys.executable, "src/stage.py", "study", cwd=root)
+        yield _row("Its `study` stage alone", study, "a plain loop", theirs, "")
+
+
+def sweep_table(root):
+    with (root / paths.STUDY_TABLES / "sweep.csv").open() as file:
+        return list(csv.DictReader(file))
+
+
+def _stage_times(root):
+    times = {s: json.loads((root / paths.TIMINGS / f"{s}.json").read_text()) for s in stamps.STAGES}
+    return ", ".join(f"{stage} {found['stage_seconds']:.1f}" for stage, found in times.items())
+
+
+def _row(case, ours, peer, theirs, remark):
+    return {
+        "Case": case,
+        "Peer": peer or "",
+        "lowdim, s": ours.seconds,
+        "Peer, s": theirs.seconds if theirs else "",
+        "Ratio": theirs.seconds / ours.seconds if theirs else "",
+        "Peak MB, lowdim / peer": " / ".join(
+            f"{run.megabytes:,.0f}" for run in (ours, theirs) if run
+        ),
+        "Remark": remark,
+    }

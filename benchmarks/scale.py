@@ -1,0 +1,121 @@
+"""Data beyond the memory budget, growth with the rows, and a cluster."""
+
+import json
+import pickle
+import shutil
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+import lowdim
+from benchmarks import data, measure
+from benchmarks.pipeline import sweep_table
+from lowdim.numerics.moments import Moments
+from lowdim.numerics.resources import MB
+from lowdim.numerics.threads import serial_blas
+from lowdim.project import paths, stamps
+from lowdim.reducers.spectrum import scatter_step
+
+
+def memory():
+    with tempfile.TemporaryDirectory() as folder:
+        for number, (case, budget, overrides) in enumerate(_memory_cases(Path(folder))):
+            root = data.project(folder, str(number), f"compute.memory={budget}", *overrides)
+            runs = {
+                stage: measure.command(sys.executable, "src/stage.py", stage, cwd=root)
+                for stage in ["fingerprint", *stamps.STAGES]
+            }
+            hungriest = max(runs, key=lambda stage: runs[stage].megabytes)
+            features = sum(
+                path.stat().st_size for path in (root / paths.FOLDERS["cache"]).rglob("*")
+            )
+            yield {
+                "Case": case,
+                "Features, MB": features / MB,
+                "Budget": budget,
+                "Peak, MB": f"{runs[hungriest].megabytes:,.0f} ({hungriest})",
+                "Up to `reduce`, s": sum(runs[s].seconds for s in list(stamps.STAGES)[:4]),
+                "All stages, s": sum(run.seconds for run in runs.values()),
+                "Accuracy": str(json.loads((root / paths.METRICS).read_text())["accuracy"]),
+            }
+            shutil.rmtree(root)
+
+
+def svc_growth():
+    images, labels = data.shifted(10)
+    rows, (_, _, new, _) = images.reshape(len(images), -1), data.pixels()
+    pca = lowdim.PCA(50).fit(rows[:60_000])
+    X, new = pca.transform(rows).astype(np.float32), pca.transform(new * 255)
+    for n in (6000, 60_000, 600_000):
+        ours = measure.fit("lowdim.SVC", {}, X[:n], labels[:n], new)
+        theirs = measure.fit("sklearn.svm.SVC", {}, X[:n], labels[:n], new) if n < 10**5 else None
+        yield {
+            "Rows": f"{n:,}",
+            "lowdim, s": ours.seconds,
+            "libsvm, s": theirs.seconds if theirs else "not run",
+            "Peak MB, lowdim": ours.megabytes,
+        }
+
+
+def cluster():
+    block = data.pixels()[0][: scatter_step(784)]
+    with serial_blas:
+        Moments.with_products(block, np.float32)
+        started = time.perf_counter()
+        sums = Moments.with_products(block, np.float32)
+        seconds = time.perf_counter() - started
+    task = (
+        f"{len(block):,} rows: {block.nbytes / MB:.1f} MB in, "
+        f"{len(pickle.dumps(sums)) / MB:.1f} MB out, {block.size * block.shape[1] / 1e9:.1f} GFLOP"
+    )
+    yield {"Case": "One PCA task on one core", "Seconds": f"{seconds:.3f}", "Remark": task}
+    with tempfile.TemporaryDirectory() as folder:
+        tables = []
+        for number, where in enumerate([[], ["compute.scheduler=local", "compute.n_jobs=2"]]):
+            root = data.project(folder, str(number), "experiment=mnist_sweep", *where)
+            run = measure.command("dvc", "repro", cwd=root)
+            tables.append(
+                [{k: v for k, v in r.items() if "seconds" not in k} for r in sweep_table(root)]
+            )
+            same = "the same table, times aside" if tables[-1] == tables[0] else "ANOTHER TABLE"
+            yield {
+                "Case": f"The MNIST sweep, {'on two workers' if where else 'in one process'}",
+                "Seconds": run.seconds,
+                "Remark": same if where else "",
+            }
+
+
+def _memory_cases(folder):
+    path, rng = folder / "data.npz", np.random.default_rng(0)
+    arrays = ["dataset=arrays", f"dataset.path={path}", "dataset.label=y"]
+    streaming = ["classifier=subgradient_svm", "classifier.max_iter=5", "classifier.tol=null"]
+    for copies in (1, 10):
+        X, y = data.shifted(copies)
+        np.savez(path, X=X, y=y)
+        options = [*arrays, *streaming, "prepare.scale=unit", "reducer.n_components=154"]
+        yield f"{len(X):,} x 784", "256MB", options
+
+    y = np.arange(200) % 2
+    np.savez(path, X=rng.standard_normal((200, 50_000), np.float32) + 0.2 * y[:, None], y=y)
+    yield "Wide, 200 x 50,000", "256MB", arrays
+
+    y = np.arange(100_000) % 10  # documents of 100 words, a tenth of them typical of the class
+    words = (50_000 ** rng.random((len(y), 100))).astype(int)
+    words[:, :10] = 100 + 20 * y[:, None] + rng.integers(20, size=(len(y), 10))
+    starts = np.arange(0, words.size + 1, 100)
+    X = sparse.csr_array((np.ones(words.size, np.float32), words.ravel(), starts), (len(y), 50_000))
+    X.sum_duplicates()
+    np.savez(
+        path, format="csr", shape=X.shape, data=X.data, indices=X.indices, indptr=X.indptr, y=y
+    )
+    yield "Sparse, 100,000 x 50,000", "256MB", [*arrays, *streaming, "reducer.n_components=30"]
+
+    table = np.column_stack([rng.standard_normal((len(y), 100)) + 0.3 * y[:, None], y])
+    np.savetxt(folder / "data.csv", table, "%.5g", ",")
+    options = ["dataset=table", f"dataset.path={folder}/data.csv", "dataset.label=-1"]
+    yield "CSV, 100,000 x 100", "128MB", [*options, *streaming]
+    yield "MNIST, kernel PCA and the SVC", "1GB", ["dataset=mnist", "reducer=kernel_pca"]
