@@ -76,6 +76,21 @@ AS_SAVED = {
 }
 
 
+@pytest.mark.parametrize(
+    ("encoding", "labels"),
+    [
+        ("utf-8", ["Feë Vîrä", "Diçmöbü", "größe"]),
+        ("cp1252", ["crème", "niño", "20 °C"]),
+        ("cp1250", ["Łódź", "Gdańsk", "łagodny"]),
+        ("cp1251", ["здоров", "болен", "Тула"]),
+        ("cp932", ["良性", "悪性", "東京"]),
+    ],
+)
+def test_labels_keep_their_letters(tmp_path, encoding, labels):
+    content = text(pd.DataFrame(normal(30, 2)).assign(kind=labels * 10)).encode(encoding)
+    assert list(read(tmp_path, content).labels[:3]) == labels
+
+
 def test_a_clean_table(tmp_path, frame):
     data = read(tmp_path, text(frame))
     assert_allclose(data.rows[:, :3], frame.iloc[:, :3])

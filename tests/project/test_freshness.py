@@ -138,7 +138,6 @@ def test_a_deselected_study_leaves_nothing(clone):
 
 @pytest.mark.long
 def test_the_users_file_reruns_the_pipeline_and_stays_out_of_git(clone):
-    (clone.root / "input").mkdir()
     np.savez(clone.root / "input/private.npz", X=normal(60, 3), y=np.arange(60) % 2)
     options = ["dataset=arrays", "dataset.path=input/private.npz", "dataset.label=y"]
     assert ran(clone.dvc("exp", "run", "--temp", *(f"-S{o}" for o in options))) == STAGES

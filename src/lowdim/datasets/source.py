@@ -46,10 +46,12 @@ class Source:
 
 
 def find_column(wanted: int | str, names: list[str], option: str) -> int:
-    """A column by its name, or else by its position, from 0 or back from -1."""
+    """A column by its name in any case, or else by its position, from 0 or back from -1."""
     text = str(wanted).strip()
     if text in names:
         return names.index(text)
+    if len(alike := [i for i, name in enumerate(names) if name.casefold() == text.casefold()]) == 1:
+        return alike[0]
     if text.removeprefix("-").isdecimal() and -len(names) <= int(text) < len(names):
         return int(text) % len(names)
     unnamed = names == [str(number) for number in range(len(names))]

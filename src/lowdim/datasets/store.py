@@ -17,7 +17,12 @@ def save_rows(path: Path, rows: Rows) -> None:
     """Write `path.npy`, or for a sparse matrix a folder of its parts."""
     if not is_sparse(rows):
         require_disk(2 * rows.nbytes, path.parent)  # DVC's cache takes a copy
-        np.save(path.with_suffix(".npy"), np.ascontiguousarray(rows))
+        rows = np.ascontiguousarray(rows)
+        with path.with_suffix(".npy").open("wb") as file:  # np.save hides why a write failed
+            np.lib.format.write_array_header_1_0(
+                file, np.lib.format.header_data_from_array_1_0(rows)
+            )
+            file.write(rows.data)
         return
     path.mkdir()
     np.save(path / "shape.npy", rows.shape)

@@ -125,10 +125,15 @@ class Cluster:
         return self._client.submit(_on_worker, signature(), settings, work, argument, pure=False)
 
     def _send(self, key: Any, owner: Any, make: Callable[[], Any], everywhere: bool = False) -> Any:
-        if key not in self._sent or self._sent[key][1].status != "finished":
-            (future,) = self._client.scatter([make()], broadcast=everywhere, hash=False)
-            self._sent[key] = owner, future  # holding the owner keeps its address from being reused
-        return self._sent[key][1]
+        for _ in range(_ATTEMPTS):
+            if key in self._sent and self._sent[key][1].status == "finished":
+                return self._sent[key][1]
+            try:
+                (future,) = self._client.scatter([make()], broadcast=everywhere, hash=False)
+                self._sent[key] = owner, future  # holding the owner keeps its address from reuse
+            except OSError:  # a worker died before the scheduler knew
+                self._check_workers()
+        raise _unstable()
 
     def _check_workers(self) -> None:
         def describe() -> str:  # nested, so that it travels by value to a worker without lowdim

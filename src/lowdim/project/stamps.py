@@ -32,7 +32,7 @@ STAGES = {
         "",
         "datasets",
         "dataset",
-        "numpy scipy scikit-learn mlxtend pillow pyarrow python-calamine charset-normalizer",
+        "numpy scipy scikit-learn mlxtend pillow pyarrow python-calamine chardet",
     ),
     "prepare": Needs("download", "datasets", "prepare seed"),
     "cache": Needs("download prepare", "datasets", "", "numpy scipy"),

@@ -5,6 +5,7 @@ import importlib
 import os
 import sys
 import time
+from typing import Any, cast
 
 from lowdim.errors import plain_errors
 
@@ -16,6 +17,7 @@ def main() -> None:
         os.environ[f"{library}_NUM_THREADS"] = "1"
     os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
     gc.set_threshold(100_000)  # importing makes many objects and no garbage
+    cast(Any, sys.stdout).reconfigure(errors="backslashreplace", line_buffering=True)
     with plain_errors():
         (stage,) = sys.argv[1:]
         if stage == "fingerprint":

@@ -14,7 +14,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
-import charset_normalizer
+import chardet
 import fsspec
 import numpy as np
 
@@ -28,8 +28,9 @@ CHUNK_CELLS = 2**17
 _PACKED = {".gz": "gzip", ".bz2": "bz2", ".xz": "xz", ".zip": "zip"}
 _DELIMITERS = "\t;|, "  # among equals the earlier wins, since commas also serve as decimal marks
 _SAMPLE_BYTES = 2**23
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1250", "cp1251"]
-_ENCODINGS += ["cp1253", "cp1254", "cp1255", "cp1256", "cp932", "gb18030", "cp949", "cp950"]
+# Unicode and the Windows code pages. Among all encodings, a few accents are too little to go on.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030"]
+_ENCODINGS += [f"cp{page}" for page in (1252, 1250, 1251, 1253, 1254, 1255, 1256, 932, 949)]
 _END = "\0end"  # an unclosed quote swallows this last line, which gives it away
 
 Line = tuple[int, list[str]]
@@ -91,13 +92,13 @@ class Cells:
     def _encoding(self) -> str:
         if self.encoding:
             return self.encoding
-        match = charset_normalizer.from_bytes(self._sample, cp_isolation=_ENCODINGS).best()
-        if match is None:
+        found = chardet.detect(self._sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)
+        if found["encoding"] is None:
             raise LowdimError(
                 f"{self.path} is not text in a known encoding. Save it as CSV in UTF-8, "
                 "or name its encoding with dataset.encoding."
             )
-        return match.encoding
+        return found["encoding"]
 
     def _decoded(self) -> Iterator[str]:
         with self._bytes() as file:

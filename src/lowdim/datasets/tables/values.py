@@ -15,6 +15,7 @@ MISSING = (
     *("?", ".", "-", "--", "\u2013", "\u2014", "#n/a", "#na", "#div/0!", "#value!", "#num!", "\\n"),
 )
 _INFINITE = r"(?i)^[-+]?(inf|infinity|∞)$"
+_INVISIBLE = dict.fromkeys([0, 0x200B, 0xFEFF])
 _SPACES = " \u00a0\u202f\u2009"
 
 
@@ -81,7 +82,7 @@ class Chunk:
 
 def clean_text(text: str) -> str:
     """One spelling for text that looks the same."""
-    return " ".join(unicodedata.normalize("NFC", text.replace("\u200b", "")).split())
+    return " ".join(unicodedata.normalize("NFC", text.translate(_INVISIBLE)).split())
 
 
 @lru_cache(maxsize=2**16)

@@ -1,0 +1,70 @@
+import re
+
+import pytest
+from helpers import REPO, Project, choices, read_rows
+
+import lowdim
+from lowdim.project.composition import compose_params, override_text, write_params
+from lowdim.project.parameters import read_yaml
+
+PAGES = [*REPO.glob("*.md"), *(REPO / "docs").glob("*.md")]
+
+
+def page(name):
+    return (REPO / "docs" / f"{name}.md").read_text()
+
+
+def blocks(name, language):
+    return re.findall(rf"```{language}\n(.*?)```", page(name), re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    "group", ["dataset", "prepare", "reducer", "classifier", "study", "compute", "plot"]
+)
+def test_the_reference_lists_every_choice_with_its_defaults(group):
+    section = page("configuration").split(f"## {group}\n")[1].split("\n## ")[0]
+    rows = dict(re.findall(r"^\| `(\w+)` \|(.*)", section, re.MULTILINE)) or {"default": section}
+    assert sorted(rows) == choices(group)
+    for name, row in rows.items():
+        config = read_yaml(REPO / "conf" / group / f"{name}.yaml")
+        assert dict(re.findall(r"`(\w+)=(.*?)`", row)) == {
+            option: override_text(value).strip("'")
+            for option, value in config.items()
+            if option not in ("name", "columns", "classes") and not option.startswith("_")
+        }
+
+
+def test_every_preset_and_public_name_is_documented():
+    assert [n for n in choices("experiment") if f"`{n}`" not in page("reproductions")] == []
+    assert [name for name in lowdim.__all__ if name not in page("python")] == []
+
+
+def test_links_lead_somewhere():
+    links = [
+        (p, link) for p in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", p.read_text())
+    ]
+    assert links and [link for path, link in links if not (path.parent / link).exists()] == []
+
+
+def test_the_python_example_runs():
+    (example,) = blocks("python", "python")
+    exec(example, names := {})
+    assert names["model"][-1].C == 10
+
+
+def test_a_classifier_is_one_yaml_file(project):
+    run = project("dataset=iris")
+    (run.root / "conf/classifier/bayes.yaml").write_text(*blocks("configuration", "yaml"))
+    run.edit("conf/config.yaml", "classifier: svc", "classifier: bayes")
+    write_params(run.root, compose_params(run.root))
+    assert run.run().metrics["accuracy"] > 0.8
+
+
+@pytest.mark.long
+def test_the_tutorial(tmp_path):
+    output = Project(tmp_path).call("bash", "-ec", "\n".join(blocks("tutorial", "sh")))
+    assert "Adopt it" in output and "winner" in output
+    assert [row["prediction"] for row in read_rows(tmp_path / "predictions.csv")] == [
+        "malignant"
+    ] * 5
+    assert output.endswith((tmp_path / "predictions.csv").read_text())
