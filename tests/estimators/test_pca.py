@@ -55,7 +55,7 @@ def test_an_offset_in_float32_loses_nothing(solver):
 def test_large_float32_data_keeps_a_faint_direction():
     rng = np.random.default_rng(0)
     mixing = np.linalg.qr(rng.normal(size=(200, 200)))[0]
-    X = (rng.normal(size=(60_000, 200)) * np.geomspace(1e3, 1e-1, 200) @ mixing).astype(np.float32)
+    X = (rng.normal(size=(260_000, 200)) * np.geomspace(1e3, 1e-1, 200) @ mixing).astype(np.float32)
     truth = np.linalg.eigvalsh(np.cov(X.T, dtype=float))[::-1]
     for count in (5, 190):
         assert_allclose(PCA(count).fit(X).explained_variance_, truth[:count], 1e-4)

@@ -94,7 +94,7 @@ def variance(reducer: Any, n_components: int) -> Exhibit | None:
     marks: dict[str, float] = {f"{n_components} kept: {kept:.1%}": n_components}
     caption = "Each component's share of the training rows' variance, and their running total."
     if rank := getattr(reducer, "rank_", None):
-        caption += f" The data has rank {rank:,}: further directions hold no variance."
+        caption += f" The data has rank {rank:,}: further directions hold only rounding."
     charts = [
         Chart("components", "variance kept", [Series("", x, totals)], marks),
         Chart(

@@ -21,7 +21,7 @@ from lowdim.reducers.components import Wanted, is_count, is_share
 from lowdim.reducers.randomized import leading_spectrum
 from lowdim.reducers.spectrum import EXACT_SIDE, Spectrum
 
-_FLOAT32_FROM = 2e9  # below this many multiplications, float64 costs no time worth saving
+_FLOAT32_FROM = 1e10  # below this many multiplications, float64 costs no time worth saving
 _FLOAT32_ERROR = 1e-3  # float32 products stand only if no kept variance can be off by this much
 _SKETCH_FOR_A_SHARE = 512
 
@@ -46,7 +46,8 @@ class PCA(NestedReducer):
         Starts the randomized solver.
 
     The fitted attributes are scikit-learn's, and also `solver_`, `spectrum_` (the variance share
-    of every direction found) and `rank_` (None unless the whole spectrum was found).
+    of every direction found) and `rank_` (the directions whose variance is more than rounding;
+    None unless the whole spectrum was found).
     """
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {

@@ -75,7 +75,7 @@ class Job:
             (self.folder / "stamp.json").write_text(stamps.as_text(self.stamp))
             (self.folder / "notes.json").write_text(json.dumps(self.notes))
         timings = {
-            f"{name}_seconds": round(value, 2)
+            f"{name}_seconds": round(value, 3)
             for name, value in ({"stage": seconds} | self.seconds).items()
         }
         self.output(paths.TIMINGS / f"{self.stage}.json").write_text(json.dumps(timings) + "\n")

@@ -62,8 +62,8 @@ def solve(
         candidates = smo.violators(gradient, beta, lower, upper, lowest + tol, highest - tol)
         # Every round moves every free point, and passes over all the others. So the more support
         # vectors there are, the more a round should achieve.
-        count = max(len(candidates[0]) // 2, np.count_nonzero(beta) // 16, LEAST_VIOLATORS)
-        count = min(int(count), MOST_VIOLATORS)
+        count = max(len(candidates[0]) // 2, int(np.count_nonzero(beta)) // 16, LEAST_VIOLATORS)
+        count = min(count, MOST_VIOLATORS)
         rows = working.become(_worst(gradient, (highest + lowest) / 2, count, *candidates))
 
         # Early working sets are far from the final one, so solving them finely is wasted.

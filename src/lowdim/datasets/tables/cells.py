@@ -56,6 +56,12 @@ class Cells:
             lines = self._excel_lines() if self._is_one_of(EXCEL) else self._text_lines()
         return (line for line in lines if any(map(str.strip, line[1])))
 
+    def notes(self) -> list[str]:
+        """A code page can only be guessed from the words, so the user should hear the guess."""
+        if self.encoding or self._is_one_of(EXCEL + PARQUET) or "utf" in self._encoding.lower():
+            return []
+        return [f"Read as {self._encoding}. If accents look wrong, set dataset.encoding."]
+
     def _is_one_of(self, suffixes: tuple[str, ...]) -> bool:
         packed = self.path.suffix.lower() in _PACKED
         return (self.path.with_suffix("") if packed else self.path).suffix.lower() in suffixes
@@ -164,14 +170,14 @@ class Cells:
         resources.require_memory(3 * size, f"Opening {self.path}", "save it as CSV or Parquet")
         content.seek(0)
         try:
-            book = CalamineWorkbook.from_filelike(content, load_merged_cells=False)
+            book = CalamineWorkbook.from_filelike(content)
             if self.sheet is not None and self.sheet not in book.sheet_names:
                 raise LowdimError(
                     f"{self.path} has no sheet '{self.sheet}'. "
                     + suggest(self.sheet, book.sheet_names)
                 )
             names = [self.sheet] if self.sheet else book.sheet_names
-            sheets = [book.get_sheet_by_name(name) for name in names]
+            sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
         except CalamineError as error:
             raise self._unreadable(error) from error
         tables = [sheet for sheet in sheets if sheet.height > 5 and sheet.width > 1]

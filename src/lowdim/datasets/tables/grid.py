@@ -68,7 +68,8 @@ class Grid:
             yield Chunk(lines, rows)
 
     def notes(self) -> list[str]:
-        notes = [f"Skipped {self._skip} line(s) above the table."] * bool(self._skip)
+        notes = self.cells.notes()
+        notes += [f"Skipped {self._skip} line(s) above the table."] * bool(self._skip)
         notes += ["There is no header, so columns go by position, from 0."] * (not self.has_header)
         return notes + [f"Skipped text on row {listing(self.remarks, 5)}."] * bool(self.remarks)
 
