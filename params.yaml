@@ -1,4 +1,4 @@
-seal: 430f10e5-66bec9c6
+seal: 083bc7d6-66bec9c6
 preset: null
 seed: 42
 dataset:

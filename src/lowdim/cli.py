@@ -12,6 +12,7 @@ import click
 from lowdim import __version__
 from lowdim.errors import LowdimError, plain_errors
 from lowdim.project import paths
+from lowdim.project.files import atomically
 
 _EXISTING = click.Path(exists=True, path_type=Path)
 _NEW_FILE = click.Path(dir_okay=False, path_type=Path)
@@ -36,9 +37,18 @@ def main(context: click.Context) -> None:
 @click.option("--data", type=_EXISTING, help="A table, a folder of images, or a .npy or .npz file.")
 @click.option("--label", metavar="COLUMN", help="The column, array or file that holds the classes.")
 @click.option(
+    "--group", metavar="COLUMN", help="Rows that share this, such as a patient, stay together."
+)
+@click.option(
     "-S", "overrides", metavar="KEY=VALUE", multiple=True, help="A default of the project."
 )
-def init(folder: Path, data: Path | None, label: str | None, overrides: tuple[str, ...]) -> None:
+def init(
+    folder: Path,
+    data: Path | None,
+    label: str | None,
+    group: str | None,
+    overrides: tuple[str, ...],
+) -> None:
     """Start a versioned project in DIR. Your data stays where it is, and out of git.
 
     \b
@@ -50,13 +60,13 @@ def init(folder: Path, data: Path | None, label: str | None, overrides: tuple[st
     from lowdim.project.parameters import read_params
     from lowdim.project.validation import validate
 
-    if label and not data:
-        raise click.UsageError("--label needs --data.")
+    if (label or group) and not data:
+        raise click.UsageError("--label and --group need --data.")
     scaffold.check_free(folder)
     root = folder.resolve()
     with tempfile.TemporaryDirectory() as scratch:
         drafted = Path(scratch, "project")
-        scaffold.draft(drafted, scaffold.data_overrides(root, data, label, overrides))
+        scaffold.draft(drafted, scaffold.data_overrides(root, data, label, group, overrides))
         params = read_params(drafted)
         validate(drafted, params)
         files = inputs.input_paths(root, params["dataset"]).values()
@@ -127,7 +137,7 @@ def transform(output: Path | None, **options: Any) -> None:
     model, dataset = _model_and_rows(output, **options)
     reduced = usage.reduce_rows(model, dataset)
     if output and output.suffix == ".npy":
-        with paths.atomically(output) as partial:
+        with atomically(output) as partial:
             np.save(partial, dense(reduced))
     else:
         _write(usage.coordinates(dataset, reduced), output, exact=True)
@@ -149,9 +159,10 @@ def export(file: Path, force: bool) -> None:
     if file.exists() and not force:
         raise LowdimError(f"{file} exists. Choose another name, or replace it with --force.")
     model = project_model(paths.find_root())
-    with paths.atomically(file) as partial:
+    with atomically(file) as partial:
         save_model(model, partial)
-    click.echo(f"Wrote {file}.")
+    steps = " and ".join(type(step).__name__ for step in model[1:])
+    click.echo(f"Wrote {file}: {steps}, as the last run fitted them.")
 
 
 def _describe(root: Path, params: dict[str, Any]) -> None:
@@ -183,6 +194,8 @@ def _model_and_rows(
     from lowdim.numerics import resources
     from lowdim.project import fitted, inputs, parameters
 
+    if output and output.suffix.lower() in (".xlsx", ".xls", ".parquet", ".npz", ".json", ".gz"):
+        raise LowdimError(f"-o writes CSV, which is no {output.suffix} file. End the name in .csv.")
     precious = [source, model]
     if model is None:
         root = paths.find_root()
@@ -197,7 +210,7 @@ def _model_and_rows(
         dataset = usage.read_input(pipeline, source, **reading)
     except LowdimError as error:
         raise LowdimError(usage.in_command_terms(str(error))) from error
-    for note in dataset.notes:
+    for note in dataset.notes + usage.surprises(pipeline, dataset):
         click.echo(f"Note: {note}", err=True)
     return pipeline, dataset
 
@@ -209,7 +222,7 @@ def _write(rows: Iterable[dict[str, Any]], output: Path | None, exact: bool = Fa
         write_csv(sys.stdout, rows, exact=exact)
         return
     with (
-        paths.atomically(output) as partial,
+        atomically(output) as partial,
         partial.open("w", encoding="utf-8", newline="") as file,
     ):
         write_csv(file, rows, exact=exact)

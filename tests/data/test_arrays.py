@@ -26,7 +26,7 @@ def test_an_archive_with_labels_groups_and_ids(tmp_path, save, rows):
     )
     data = load(tmp_path / "a.npz", label="y", group="who")
     assert_array_equal(data.rows, rows)
-    assert (data.labels.tolist(), data.groups[5], data.ids[0]) == (Y.tolist(), 2, "9")
+    assert (data.labels.tolist(), data.groups[5], data.ids[0]) == (Y.tolist(), "2", "9")
 
 
 def test_the_keras_layout_keeps_its_split_and_its_pictures(tmp_path):
@@ -51,10 +51,19 @@ def test_a_sparse_matrix_with_a_file_of_labels(tmp_path, form, labels):
     assert_array_equal(data.labels, names)
 
 
+def test_a_table_of_labels_is_matched_by_id(tmp_path):
+    np.savez(tmp_path / "a.npz", X=X, ids=[f"d{i}" for i in range(20)])
+    (tmp_path / "y.csv").write_text(
+        "topic,id\n" + "".join(f"{Y[i]},d{i}\n" for i in range(19, -1, -1))
+    )
+    assert_array_equal(load(tmp_path / "a.npz", label=str(tmp_path / "y.csv")).labels, Y)
+
+
 @pytest.mark.parametrize(
     ("arrays", "message"),
     [
         ({"X": X, "y": Y.astype(object)}, "Python objects"),
+        ({"X_train": X, "X_test": X + 1, "y": Y}, "test_label"),
         ({"X": X, "y": Y[:5]}, "one value per row"),
         ({"X": X, "Y": Y}, "Did you mean 'Y'"),
         ({"a": X, "b": X, "y": Y}, r"dataset\.array"),

@@ -72,6 +72,12 @@ def test_train_and_test_folders_and_groups(tmp_path):
         load(tmp_path, group="q")
 
 
+def test_faint_16_bit_images_keep_every_level(tmp_path):
+    for name in "abc":
+        Image.fromarray(PICTURE.astype(np.uint16)).save(tmp_path / f"{name}.png")
+    assert_array_equal(load(tmp_path).rows[0], PICTURE.ravel())
+
+
 def test_a_flat_folder_has_no_labels_and_a_mixed_one_is_refused(tmp_path):
     assert load(folder(tmp_path, ["a.png", "b.png", "c.png"])).labels is None
     with pytest.raises(LowdimError, match=r"outside the class folders: .*a\.png"):

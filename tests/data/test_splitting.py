@@ -22,7 +22,7 @@ def test_splits_and_folds_are_stratified_partitions(sizes, seed):
     data = dataset(normal(len(y), 2), y)
     split = split_rows(data, seed=seed)
     assert_array_equal(np.sort(np.r_[split.train, split.test]), np.arange(len(y)))
-    assert np.abs(np.bincount(y[split.test]) - 0.2 * np.array(sizes)).max() <= 0.5 + 1e-9
+    assert np.abs(np.bincount(y[split.test]) - 0.2 * np.array(sizes)).max() < 1
     parts = folds(data, split, 5, seed)
     assert_array_equal(np.sort(np.concatenate([part.test for part in parts])), split.train)
     for part in parts:

@@ -81,7 +81,7 @@ AS_SAVED = {
     [
         ("utf-8", ["Feë Vîrä", "Diçmöbü", "größe"]),
         ("cp1252", ["très bénin", "à côté", "20 °C"]),
-        ("cp1250", ["Łódź", "Gdańsk", "łagodny"]),
+        ("cp1250", ["Plzeň", "Děčín", "zdravý"]),
         ("cp1251", ["здоров", "болен", "Тула"]),
         ("cp932", ["良性", "悪性", "東京"]),
     ],
@@ -138,7 +138,7 @@ def test_columns_that_would_leak_or_teach_nothing_are_set_aside(tmp_path, frame)
     assert data.layout.names == ["größe", "b", "c", "site", "body_mass_index"]
     assert (
         "n (row number), order (row number), patient_id (ID), code (ID), remark (free"
-        in data.notes[-1]
+        in data.notes[0]
     )
     assert list(data.ids) == list(frame.code)
     other = read(
@@ -155,6 +155,27 @@ def test_a_test_file_is_matched_by_name(tmp_path, frame):
     assert_array_equal(data.is_test, np.arange(30) >= 20)
 
 
+def test_a_group_is_the_same_however_it_is_written(tmp_path, frame):
+    groups = read(tmp_path, text(frame.assign(who=["1", "1.0", "NA"] * 10)), group="who").groups
+    assert groups[0] == groups[1] and len(set(groups)) == 11
+
+
+def test_a_subject_column_is_the_group_unless_it_is_dropped(tmp_path, frame):
+    content = text(frame.assign(Subject=1001 + np.arange(30) // 2))
+    data = read(tmp_path, content)
+    assert "Subject" not in data.layout.names and len(set(data.groups)) == 15
+    assert read(tmp_path, content, drop=["Subject"]).groups is None
+
+
+def test_a_parquet_column_of_lists_is_many_features(tmp_path, frame):
+    content = binary(frame[["kind"]].assign(embedding=list(normal(30, 8))).to_parquet)
+    assert_array_equal(read(tmp_path, content, "t.parquet").rows, normal(30, 8))
+
+
+def test_further_words_can_mean_missing(tmp_path, frame):
+    assert np.isnan(read(tmp_path, with_cell(frame, "b", "<LOD"), missing=["<LOD"]).rows[6, 1])
+
+
 def with_cell(frame, column, value):
     frame = frame.astype({column: object})
     frame.loc[6, column] = value
@@ -167,13 +188,15 @@ BAD = {
     "row 8, column 'b': 'high' is not a number": lambda f: with_cell(f, "b", "high"),
     "row 8, column 'b': '1,5' is not a number": lambda f: with_cell(f, "b", "1,5"),
     "row 8, column 'c': 'inf' is infinite": lambda f: with_cell(f, "c", np.inf),
-    r"single row.*'benign' \(data row 7\)": lambda f: with_cell(f, "kind", "benign"),
+    r"'kind' of .*single row.*'benign'": lambda f: with_cell(f, "kind", "benign"),
     "only one class": lambda f: text(f.assign(kind="a")),
     "looks continuous": lambda f: text(f.assign(kind=f.b)),
     "Did you mean 'Kinds'": lambda f: text(f.rename(columns={"kind": "Kinds"})),
     "row 32: it has 3 values": lambda f: text(f) + "1,2,3\n",
     "row 3: a quote": lambda f: text(f).replace("007", '"007', 1),
     r"1,234 can mean.*dataset\.decimal": lambda f: "a;kind\n" + "1,234;x\n7;y\n" * 9,
+    r"1\.234 can mean": lambda f: "a;kind\n" + "1.200;x\n950;y\n" * 9,
+    "row 2: a quote": lambda f: text(f).replace("Zürich", '"Z', 1).replace("Zürich", 'Z"', 1),
     "not text": lambda f: np.random.default_rng(0).bytes(4000),
     "line of over": lambda f: "1" * (limits.MOST_LINE_CHARACTERS + 1),
     "200,001 columns": lambda f: ("1," * limits.MOST_COLUMNS + "1\n") * 2,

@@ -106,8 +106,30 @@ def test_commands_refuse_what_would_be_wrong_or_lost(table_project, frame, tmp_p
     assert not (tmp_path / "q").exists()
     assert "not a lowdim project" in lowdim_command(tmp_path, "predict", "new.csv", code=1)
     assert "does not exist" in lowdim_command(root, "predict", "absent.csv", code=2)
+    frame.assign(a=frame.a * 1000, site="new").to_csv(tmp_path / "new.csv", index=False)
+    said = table_project.call("lowdim", "predict", "../new.csv")
+    assert "values of site: new" in said and "as in a. Check the units" in said
     frame[1:].to_csv(data, index=False)
     assert "out of date" in lowdim_command(root, "predict", data, code=1)
+
+
+def test_a_half_updated_project_gives_no_model(table_project):
+    table_project.edit("params.yaml", "scale: auto", "scale: unit")
+    table_project.run(until="prepare")
+    assert "cache stage is out of date" in lowdim_command(table_project.root, "export", "m", code=1)
+
+
+def test_a_file_of_labels_is_tracked_whatever_its_name(tmp_path):
+    np.save(tmp_path / "X.npy", normal(40, 3))
+    (tmp_path / "answers").write_text("cat, old\ndog, old\n" * 20)
+    lowdim_command(tmp_path, "init", ".", "--data", "X.npy", "--label", "answers")
+    Project(tmp_path).run()
+    assert set(predicted(lowdim_command(tmp_path, "predict", "X.npy"), "row").values()) == {
+        "cat, old",
+        "dog, old",
+    }
+    (tmp_path / "answers").write_text("a\nb\n" * 20)
+    assert "out of date" in lowdim_command(tmp_path, "predict", "X.npy", code=1)
 
 
 def test_images_inside_the_project_stay_out_of_git(tmp_path):

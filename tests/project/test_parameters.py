@@ -50,6 +50,7 @@ def test_the_committed_parameters_are_the_defaults():
         ("study=sweep study.n_components=[]", "at least 1 item"),
         ("study=sweep study.n_components=[0,2]", "holds 0"),
         ("study=sweep reducer=lda study.n_components=[0.5]", "no variance share"),
+        ("study=cluster reducer=lda", "even in noise"),
         ("study=denoise reducer=lda", "cannot"),
         ("study=compare study.classifiers=[svm]", "Did you mean 'svc'"),
         ("study=compare study.classifiers=[{name:knn,k:1}]", "not an option of knn"),

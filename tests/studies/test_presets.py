@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 import lowdim
 from lowdim.datasets.store import open_dataset, open_rows
-from lowdim.project import paths
+from lowdim.project.files import load
 
 SWEEP_DIMENSIONS = [
     11,
@@ -107,7 +107,7 @@ def test_cifar10_sweep(preset):
     X, new = (open_rows(run.root / "data/features" / part) for part in ("train", "test"))
     labels, split = (
         open_dataset(run.root / "data/raw").labels,
-        paths.load(run.root / "data/recipe/split.pickle"),
+        load(run.root / "data/recipe/split.pickle"),
     )
     unreduced = (
         SVC(gamma=1 / X.var(axis=0).sum())
@@ -125,7 +125,7 @@ def test_optdigits_svm(preset):
         [found["none", "linear_svm"], found["pca", "linear_svm"]], [0.941, 0.929], atol=0.002
     )
     assert found["none", "knn (n_neighbors=1)"] == 0.98
-    assert paths.load(run.root / "data/reduced/reducer.pickle").rank_ == 62
+    assert load(run.root / "data/reduced/reducer.pickle").rank_ == 62
     assert "scatter" in run.figures and len(run.table("compare_classes")) == 40
 
 

@@ -36,6 +36,13 @@ def test_the_paired_test_is_mcnemars_exact_one():
     assert paired_p_value(a, a) == 1
 
 
+def test_groups_flip_their_signs_whole():
+    gaps = np.array([3, 2, 2, -1, 4, 1])
+    signs, groups = np.repeat(gaps > 0, np.abs(gaps)), np.repeat(np.arange(6), np.abs(gaps))
+    exact = stats.permutation_test((gaps,), np.sum, permutation_type="samples").pvalue
+    assert paired_p_value(signs, ~signs, groups) == pytest.approx(exact)
+
+
 def test_holms_correction():
     assert holm([0.04, 0.01, 0.03, 0.6], 4) == pytest.approx([0.09, 0.04, 0.09, 0.6])
 

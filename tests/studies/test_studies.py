@@ -171,6 +171,9 @@ def test_a_grid_beyond_the_rank_is_refused_and_the_default_is_clipped():
     run = setting(np.hstack([X[:, :5], X[:, :5]]), y)
     with pytest.raises(LowdimError, match="rank 5"):
         Sweep(n_components=[2, 8]).run(run)
+    with pytest.raises(LowdimError, match="at most 10"):
+        Search(reducer={"n_components": [2, 50]}).run(run)
+    assert "the best of up to 2" in Sweep(n_components=[1, 2]).run(run).answer
     assert [row["n_components"] for row in Sweep(folds=2).run(run).tables["sweep"]] == [
         1,
         2,

@@ -1,7 +1,7 @@
 """The user's arrays: dense or sparse, in `.npy` and `.npz` files."""
 
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -9,13 +9,14 @@ from scipy import sparse
 
 from lowdim.datasets.array_files import ArrayFile
 from lowdim.datasets.dataset import Dataset, Layout, last_as_test
-from lowdim.datasets.labels import as_labels
+from lowdim.datasets.labels import as_groups, as_labels, as_text
 from lowdim.datasets.source import Source
 from lowdim.errors import LowdimError, listing
 from lowdim.numerics.blocks import Rows, is_sparse, rows_per_block, spans, stack, stored_width
 
 _ROW_NAMES = ("x", "x_train", "data", "features", "embeddings", "images")
 _LABEL_NAMES = ("y", "y_train", "label", "labels", "target", "targets")
+_TABLE_SUFFIXES = (".csv", ".gz", ".xlsx", ".parquet")
 _ID_NAMES = ("id", "ids", "names")
 
 
@@ -39,11 +40,17 @@ class Arrays(Source):
             other = ArrayFile(Path(self.test_path))
             other_name = name if name in other.shapes else rows_name(other)
             parts.append((other, other_name, self.test_label or self.label, self.group))
-            if self.label and Path(self.label).is_file() and not self.test_label:
-                raise LowdimError("The labels are a file, so dataset.test_path needs test_label.")
         elif "train" in name and _for_test(name) in file.shapes:
             label, group = (key and _for_test(key) for key in (self.label, self.group))
             parts.append((file, _for_test(name), self.test_label or label, group))
+        for option, place in (("label", 2), ("group", 3)) if len(parts) > 1 else ():
+            ours, theirs = (part[place] for part in parts)
+            if ours and ours == theirs and (parts[1][0] is file or _is_file(str(ours))):
+                cure = "Set dataset.test_label" if option == "label" else "Store them as arrays"
+                raise LowdimError(
+                    f"dataset.{option}='{ours}' covers the training rows, and the test rows need "
+                    f"their own. {cure}."
+                )
 
         arrays, labels, groups = [], [], []
         for part, key, label, group in parts:
@@ -59,13 +66,16 @@ class Arrays(Source):
         rows = as_rows(arrays, Path(self.path))
         is_picture = first.ndim == 3 or (first.ndim == 4 and first.shape[3] in (1, 3))
         shape = [side for side in first.shape[1:] if side > 1] if is_picture else []
+        used = {key for part in parts for key in part[1:]}
+        spare = [key for key, sides in file.shapes.items() if len(sides) > 1 and key not in used]
         return Dataset(
             rows,
             Layout("array", rows.shape[1], image_shape=shape if len(shape) > 1 else None),
             labels=as_labels(np.concatenate(labels)) if self.label else None,
-            groups=np.concatenate(groups) if self.group else None,
+            groups=as_groups(np.concatenate(groups)) if self.group else None,
             ids=read_ids(file, rows.shape[0]),
             is_test=last_as_test(rows.shape[0], rows.shape[0] - first.shape[0]),
+            notes=[f"Not used: the array {listing(spare)}."] if spare else [],
         )
 
 
@@ -88,7 +98,7 @@ def read_ids(file: ArrayFile, n_rows: int) -> np.ndarray | None:
     for name, shape in file.shapes.items():
         if name.lower() in _ID_NAMES and shape == (n_rows,):
             try:
-                return file.read(name).astype(str)
+                return as_text(file.read(name))
             except LowdimError:
                 return None  # objects; nobody asked for them, so rows go by their number
     return None
@@ -129,28 +139,49 @@ def as_rows(arrays: list[Rows], path: Path) -> Rows:
 
 
 def _for_test(name: str) -> str:
-    return name.replace("train", "test")
+    return name if _is_file(name) else name.replace("train", "test")
+
+
+def _is_file(source: str) -> bool:
+    """The project makes the path of every file that it tracks absolute."""
+    return Path(source).is_absolute()
+
+
+def _read_lines(path: Path, n_rows: int, ids: np.ndarray | None) -> np.ndarray:
+    """The lines of a text file, or a table's last column that is no ID, in the order of `ids`."""
+    from lowdim.datasets.tables.cells import Cells
+
+    cells = Cells(path, delimiter=None if path.suffix.lower() in _TABLE_SUFFIXES else "\t")
+    columns = [
+        np.strings.strip(column) for column in zip_longest(*(row for _, row in cells), fillvalue="")
+    ]
+    repeating = [column for column in columns if len(set(column)) < len(column)] or columns
+    values = repeating[-1] if repeating else np.empty(0, str)
+    skip = int(len(values) == n_rows + 1 and (values[0] == "0" or values[0] not in values[1:]))
+    for column in columns if ids is not None else ():
+        place = {name: row for row, name in enumerate(column[skip:], skip)}
+        if len(place) == n_rows and place.keys() == set(np.asarray(ids)):
+            return values[[place[name] for name in np.asarray(ids)]]
+    return values[skip:]
 
 
 def _per_row(file: ArrayFile, source: str | None, n_rows: int, option: str) -> np.ndarray:
     """One value per row, from an array beside the rows or from a file of its own."""
     if source is None:
         return np.empty(0)
-    if source in file.shapes or not Path(source).is_file():
+    if not _is_file(source):
         values = file.read(source, option)
     elif source.lower().endswith(".npy"):
         values = ArrayFile(Path(source)).read("X")
     else:
-        from lowdim.datasets.tables.cells import read_last_column
-
-        values = read_last_column(Path(source))
-        values = values[1:] if len(values) == n_rows + 1 and values[0] not in values[1:] else values
+        values = _read_lines(Path(source), n_rows, read_ids(file, n_rows))
     if values.shape not in ((n_rows,), (n_rows, 1)):
         raise LowdimError(
             f"{option}='{source}' has the shape {values.shape}, and the data has {n_rows:,} rows. "
             "Give one value per row; for one-hot labels, save their argmax."
         )
-    if values.dtype.kind == "f" and np.isnan(values).any():
-        row = np.flatnonzero(np.isnan(values))[0]
+    blank = np.flatnonzero(np.isnan(values) if values.dtype.kind == "f" else as_text(values) == "")
+    if len(blank) and option == "dataset.label":
+        row = blank[0]
         raise LowdimError(f"{option}='{source}' is missing in row {row} (from 0). Fill it in.")
     return values.ravel()

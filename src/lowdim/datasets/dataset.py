@@ -1,7 +1,7 @@
 """A data set as it was read: nothing here is fitted."""
 
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -27,6 +27,7 @@ class Layout:
     label_column: str | None = None
     id_column: str | None = None
     decimal: str | None = None
+    missing: list[str] = field(default_factory=list)
 
     @property
     def picture_shape(self) -> list[int] | None:
@@ -52,6 +53,13 @@ class Dataset:
 
     def labels_at(self, index: np.ndarray) -> np.ndarray | None:
         return None if self.labels is None else self.labels[index]
+
+    def row_names(self, index: np.ndarray) -> tuple[str, list[Any]]:
+        """What to call the rows, and each one's name: its ID, its file, or its number from 1."""
+        if self.ids is None:
+            return "row", (index + 1).tolist()
+        column = self.layout.id_column or ("file" if self.layout.kind == "pixels" else "id")
+        return "id" if column.startswith("Unnamed") else column, self.ids[index].tolist()
 
     def take(self, index: np.ndarray) -> Self:
         per_row = ("labels", "is_test", "groups", "ids", "position")

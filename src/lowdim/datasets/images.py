@@ -30,7 +30,9 @@ SUFFIXES = {
     *(".pgm", ".ppm", ".pbm", ".heic", ".heif"),  # HEIC, so that it is refused and not skipped
 }
 _VALIDATION_FOLDERS = ("val", "valid", "validation")
+DEEP_WHITE = 65535
 _SHAPE_SAMPLE = 300
+_RESAMPLING = Image.Resampling.LANCZOS
 _BATCH = 32
 _Side = Annotated[int, Ge(1), Le(1024)]
 
@@ -56,30 +58,31 @@ class Images(Source):
             for folders in (train_folders, test_folders)
         )
         files = [file for _, file in train + test]
-        shape = self._shape(files[: len(train)])
+        shape, white = self._form(files[: len(train)])
         groups = self._groups(files)
         labels = _folder_labels(train + test) if self.label else None
-        dataset = from_images(decode_all(files, shape), labels, 255, len(test))
+        dataset = from_images(decode_all(files, shape, white), labels, white, len(test))
         ids = np.array([Path(os.path.relpath(file, root)).as_posix() for file in files])
         tone = "colour" if len(shape) == 3 else "grey"
         notes = [f"Images are read in {tone}, {shape[1]} wide and {shape[0]} high."]
         return replace(dataset, ids=ids, groups=groups, notes=notes)
 
-    def _shape(self, files: list[Path]) -> list[int]:
-        """The usual training image, shrunk to `image_size`; in colour if any sampled one is."""
-        sizes, colour = Counter[tuple[int, int]](), False
+    def _form(self, files: list[Path]) -> tuple[list[int], int]:
+        """The usual shape, shrunk to `image_size`, and the white that holds every sampled image."""
+        sizes, colour, deep = Counter[tuple[int, int]](), False, False
         for file in files[:: -(-len(files) // _SHAPE_SAMPLE)]:
             with _opened(file) as image:
                 turned = image.getexif().get(ExifTags.Base.Orientation, 1) in (5, 6, 7, 8)
                 sizes[image.size if turned else (image.height, image.width)] += 1
                 colour |= Image.getmodebase(image.mode) != "L"
+                deep |= image.mode[0] in "IF"
         if isinstance(self.image_size, list):
             sides = self.image_size
         else:
             usual = sizes.most_common(1)[0][0]
             shrink = min(self.image_size / max(usual), 1)
             sides = [max(round(side * shrink), 1) for side in usual]
-        return [*sides, 3] if colour else list(sides)
+        return ([*sides, 3], 255) if colour else (list(sides), DEEP_WHITE if deep else 255)
 
     def _groups(self, files: list[Path]) -> np.ndarray | None:
         if self.group is None:
@@ -113,43 +116,47 @@ def find_images(path: Path) -> list[Path]:
     return [Path(name) for name in sorted(found)]
 
 
-def decode_all(files: Sequence[Path], shape: Sequence[int]) -> np.ndarray:
+def decode_all(files: Sequence[Path], shape: Sequence[int], white: int = 255) -> np.ndarray:
     parts = spans(len(files), _BATCH)
     batches = thread_map(
-        lambda part: np.stack([decode(file, shape) for file in files[part]]),
+        lambda part: np.stack([decode(file, shape, white) for file in files[part]]),
         parts,
         item_bytes=128 * resources.MB,
     )
     return stack(progress(batches, "Images", len(parts)), len(files))
 
 
-def decode(file: Path, shape: Sequence[int]) -> np.ndarray:
-    """Upright, on white, scaled to cover `shape` and cropped to its centre, in 8 bits."""
+def decode(file: Path, shape: Sequence[int], white: int = 255) -> np.ndarray:
+    """Upright, on white, scaled to cover `shape` and cropped to its centre."""
     size = shape[1], shape[0]
     with _opened(file) as opened:
         opened.draft(None, (2 * max(size), 2 * max(size)))  # JPEG can decode straight to a fraction
         if (needed := 12 * opened.width * opened.height) > 128 * resources.MB:
             resources.require_memory(needed, f"Decoding {file}", "shrink the image")
         image = ImageOps.exif_transpose(opened)
-        if image.mode.startswith("I") or image.mode == "F":
-            image = _to_eight_bits(image, file)
+        if image.mode[0] in "IF":  # cameras fill as few as 10 of the 16 bits, so keep them all
+            shades = _from_zero_to_one(image, file)
+            if image.size != size:
+                shades = np.asarray(ImageOps.fit(Image.fromarray(shades), size, _RESAMPLING))
+            values = np.rint(shades.clip(0, 1) * white).astype(np.min_scalar_type(white))
+            return np.dstack([values] * 3) if len(shape) == 3 else values
         if image.has_transparency_data:
-            white = Image.new("RGBA", image.size, "white")
-            image = Image.alpha_composite(white, image.convert("RGBA"))
+            paper = Image.new("RGBA", image.size, "white")
+            image = Image.alpha_composite(paper, image.convert("RGBA"))
         image = image.convert("RGB" if len(shape) == 3 else "L")
         if image.size != size:
-            image = ImageOps.fit(image, size, Image.Resampling.LANCZOS)
-        return np.asarray(image)
+            image = ImageOps.fit(image, size, _RESAMPLING)
+        return np.asarray(image, np.min_scalar_type(white)) * (white // 255)
 
 
-def _to_eight_bits(image: Image.Image, file: Path) -> Image.Image:
-    values, full = np.asarray(image), 1 if image.mode == "F" else 65535
+def _from_zero_to_one(image: Image.Image, file: Path) -> np.ndarray:
+    values, full = np.asarray(image), 1 if image.mode == "F" else DEEP_WHITE
     if not 0 <= values.min() <= values.max() <= full:
         raise LowdimError(
             f"{file} has values outside 0 to {full}, so its white is unknown. "
             "Save the images with 8 or 16 bits, or as one array (dataset=arrays)."
         )
-    return Image.fromarray(np.rint(values * np.float32(255 / full)).astype(np.uint8))
+    return np.divide(values, full, dtype=np.float32)
 
 
 @contextmanager

@@ -7,8 +7,21 @@ import numpy as np
 from lowdim.errors import LowdimError, listing
 
 MOST_CLASSES = 1000
+_UNKNOWN = ("", "na", "n/a", "#n/a", "nan", "null", "?")
 _WHOLE = re.compile(r"0|-?[1-9]\d{0,17}")
 _FRACTION = re.compile(r"[-+]?\d*[.,]\d+([eE][-+]?\d+)?")
+
+
+def one_spelling(text: str) -> str:
+    """Programs write one value as 1 or 1.0, and as True or TRUE."""
+    if text.lower() in ("true", "false"):
+        return text.capitalize()
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", text)
+
+
+def as_text(values: np.ndarray) -> np.ndarray:
+    is_bytes = values.dtype.kind == "S"
+    return np.strings.decode(values, "utf-8", "replace") if is_bytes else values.astype(str)
 
 
 def as_labels(values: np.ndarray) -> np.ndarray:
@@ -16,9 +29,29 @@ def as_labels(values: np.ndarray) -> np.ndarray:
     if values.dtype.kind in "iu":
         return values.astype(np.int64)
     distinct, index = np.unique(values, return_inverse=True)
-    texts = [re.sub(r"^(-?\d+)\.0+$", r"\1", text) for text in distinct.astype(str)]
-    whole = all(_WHOLE.fullmatch(text) for text in texts)
-    return np.array(texts).astype(np.int64 if whole else str)[index]
+    written = as_text(distinct).tolist()
+    texts = [one_spelling(text) for text in written]
+    if all(_WHOLE.fullmatch(text) for text in texts):
+        return np.array(texts).astype(np.int64)[index]
+    spelling = dict(zip(texts, written, strict=True))
+    return np.array([spelling[text] for text in texts])[index]
+
+
+def as_groups(values: np.ndarray) -> np.ndarray:
+    """A row whose group is missing is a group of its own."""
+    texts = np.array([one_spelling(text) for text in as_text(values).tolist()])
+    alone = np.strings.add("\n", np.arange(len(texts)).astype(str))
+    return np.where(np.isin(np.strings.lower(texts), _UNKNOWN), alone, texts)
+
+
+def label_notes(labels: np.ndarray) -> list[str]:
+    """`NA` can be North America, so it is a class; but the user should know."""
+    doubtful = [name for name in np.unique(labels) if str(name).lower() in _UNKNOWN]
+    return [
+        f"The label '{name}' is taken as a class. If it means unknown, empty those cells, or "
+        "choose the others with dataset.classes."
+        for name in doubtful
+    ]
 
 
 def check_labels(labels: np.ndarray, where: str) -> None:
@@ -41,8 +74,7 @@ def check_labels(labels: np.ndarray, where: str) -> None:
             "dataset.label=null to work without labels."
         )
     if counts.min() < 2:
-        rows = np.flatnonzero(np.isin(labels, classes[counts < 2]))
-        alone = listing(f"'{labels[row]}' (data row {row + 1})" for row in rows)
+        alone = listing(f"'{name}'" for name in classes[counts < 2])
         raise LowdimError(
             f"{where} has classes with a single row, which cannot be both learned and tested: "
             f"{alone}. Correct their spelling, add rows, or choose the others with dataset.classes."

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from lowdim.datasets.dataset import Dataset
-from lowdim.datasets.labels import check_labels
+from lowdim.datasets.labels import check_labels, label_notes
 from lowdim.errors import LowdimError, suggest
 from lowdim.numerics.blocks import map_rows, stored_width
 
@@ -34,6 +34,7 @@ class Source:
             raise LowdimError(f"The data has {dataset.describe()}: too little to learn from.")
         if dataset.labels is not None:
             check_labels(dataset.labels, self.label_origin())
+            dataset.notes.extend(label_notes(dataset.labels))
         return dataset
 
     def choose_columns(self, dataset: Dataset, columns: list[int | str]) -> Dataset:

@@ -59,6 +59,9 @@ def split_rows(
 
     result = Split(limited(train, max_train), limited(test, max_test), groups, plain, notes)
     _check(result, dataset.labels, test_size)
+    if dataset.labels is not None and len(result.test):
+        untested = np.setdiff1d(dataset.labels[result.train], dataset.labels[result.test])
+        notes += [f"No test row is of the class {listing(untested)}."] * bool(len(untested))
     return result
 
 
@@ -101,7 +104,9 @@ def positions(
     order = np.lexsort((rng.random(len(sizes)), strata))
     place = np.empty(len(sizes))
     for part in np.split(order, np.flatnonzero(np.diff(strata[order])) + 1):
-        place[part] = (np.cumsum(sizes[part]) - sizes[part] / 2) / sizes[part].sum()
+        # A random start, or small classes would all round their share the same way.
+        start = rng.uniform(0.01, 0.99) if len(part) > 1 else 0.5
+        place[part] = (np.cumsum(sizes[part]) - start * sizes[part]) / sizes[part].sum()
     return place[member]
 
 

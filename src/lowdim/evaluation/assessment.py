@@ -83,14 +83,6 @@ def assess(
     return result
 
 
-def row_names(dataset: Dataset, index: np.ndarray) -> tuple[str, list[Any]]:
-    """What to call the rows, and each one's name: its ID, its file, or its number from 1."""
-    if dataset.ids is None:
-        return "row", (index + 1).tolist()
-    column = dataset.layout.id_column or ("file" if dataset.layout.kind == "pixels" else "id")
-    return "id" if column.startswith("Unnamed") else column, dataset.ids[index].tolist()
-
-
 def _score_test_rows(
     result: Assessment,
     dataset: Dataset,
@@ -110,7 +102,7 @@ def _score_test_rows(
         {"actual": classes[a].item(), "predicted": classes[p].item(), "count": int(counts[a, p])}
         for a, p in np.argwhere(counts)
     ]
-    heading, names = row_names(dataset, test.index)
+    heading, names = dataset.row_names(test.index)
     result.predictions = [
         {heading: name, "actual": actual, "predicted": guess}
         for name, actual, guess in zip(names, test.labels.tolist(), predicted.tolist(), strict=True)

@@ -53,7 +53,7 @@ class Viewer:
         """On the scale of the pixels, or else on that of `like`."""
         values, white = self.recipe.restore(features), self.dataset.layout.pixel_max
         low, high = 0.0, white or 0.0
-        if not white or self.recipe.per_row:
+        if not white or white > 255 or self.recipe.per_row:
             reference = values if like is None else self.recipe.restore(like)
             low, high = reference.min(), reference.max()
         shades = np.clip((values - low) / (high - low or 1), 0, 1)
@@ -102,6 +102,7 @@ def variance(reducer: Any, n_components: int) -> Exhibit | None:
             "share of the variance",
             [Series("", x, shares)],
             {f"rank {rank}": rank} if rank else {},
+            log_x=len(x) > 100,
             log_y=min(shares) < max(shares) / 100,
         ),
     ]
@@ -138,10 +139,10 @@ def components(reducer: Any, viewer: Viewer) -> Exhibit | None:
         caption += f" These are the {len(strongest)} strongest of {len(names):,}."
     return HeatMap(
         values=axes[:, strongest].T,
-        texts=[[f"{value:.2f}" for value in row] for row in axes[:, strongest].T],
+        texts=[[f"{value:z.2f}" for value in row] for row in axes[:, strongest].T],
         rows=[names[f] for f in strongest],
         columns=[str(number + 1) for number in range(len(axes))],
-        row_title="",
+        row_title="feature",
         column_title="component",
         scale_title="loading",
         signed=True,

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.special import bdtr, stdtrit
 
+_MOST_EXACT_GROUPS = 1000
 Z_95 = 1.959963984540054
 
 
@@ -34,14 +35,20 @@ class Accuracy:
 
 
 def paired_p_value(a: np.ndarray, b: np.ndarray, groups: np.ndarray | None = None) -> float:
-    """McNemar's exact test of two models on the same rows; Durkalski's form for groups."""
+    """McNemar's exact test of two models on the same rows. Groups flip their signs whole."""
     gaps = a.astype(int) - b.astype(int)
     if groups is not None:
-        gaps = np.bincount(np.unique(groups, return_inverse=True)[1], gaps)
-    if np.abs(gaps).max() > 1:
+        gaps = np.bincount(np.unique(groups, return_inverse=True)[1], gaps).astype(int)
+    sizes, behind = np.abs(gaps[gaps != 0]), int(min(gaps[gaps > 0].sum(), -gaps[gaps < 0].sum()))
+    if np.all(sizes == 1):
+        return min(2 * float(bdtr(behind, len(sizes), 0.5)), 1.0)
+    if len(sizes) > _MOST_EXACT_GROUPS:
         return erfc(abs(gaps.sum()) / sqrt(2 * np.square(gaps).sum()))
-    wins, losses = int(np.sum(gaps > 0)), int(np.sum(gaps < 0))
-    return min(2 * float(bdtr(min(wins, losses), wins + losses, 0.5)), 1.0)
+    chances = np.zeros(behind + 1)  # of each total, up to the one seen, on the losing side
+    chances[0] = 1
+    for size in sizes:
+        chances = (chances + np.r_[np.zeros(size), chances][: behind + 1]) / 2
+    return min(2 * float(chances.sum()), 1.0)
 
 
 def holm(p_values: list[float], comparisons: int) -> list[float]:
@@ -63,4 +70,7 @@ def _effective_rows(correct: np.ndarray, groups: np.ndarray | None) -> float:
         return n_groups
     variance = np.square(np.bincount(member, correct - p)).sum() / n**2 * n_groups / (n_groups - 1)
     rows = min(p * (1 - p) / variance, n) if variance else n
+    # The variance rests on the groups that hold the rarer outcome. With few, it cannot be trusted.
+    informative = len(np.unique(member[correct == (p < 0.5)]))
+    rows = min(rows, n_groups * max(informative / 3, 1))
     return float(rows * (stdtrit(n - 1, 0.975) / stdtrit(n_groups - 1, 0.975)) ** 2)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, MutableMapping
 from pathlib import Path
 from typing import Any
 
-from lowdim.project import paths
+from lowdim.project.files import load, save
 
 
 class Checkpoints(MutableMapping[str, Any]):
@@ -20,10 +20,10 @@ class Checkpoints(MutableMapping[str, Any]):
     def __getitem__(self, key: str) -> Any:
         if key not in self:
             raise KeyError(key)
-        return paths.load(self._folder / key)
+        return load(self._folder / key)
 
     def __setitem__(self, key: str, value: Any) -> None:
-        paths.save(self._folder / key, value)
+        save(self._folder / key, value)
 
     def __delitem__(self, key: str) -> None:
         (self._folder / key).unlink()

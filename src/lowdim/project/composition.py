@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from hydra import compose, initialize_config_dir
-from hydra.errors import HydraException
+from hydra.errors import HydraException, OverrideParseException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
@@ -35,6 +35,11 @@ def compose_params(root: Path, overrides: Sequence[str] = ()) -> Params:
     try:
         with initialize_config_dir(str((root / paths.CONF).resolve()), version_base=None):
             params = _values(compose("config", list(overrides)))
+    except OverrideParseException as error:
+        raise LowdimError(
+            f"-S {error.override} cannot be read. Write KEY=VALUE, and put text with spaces or "
+            "signs in single quotes inside double ones: -S \"dataset.drop=['Size (µm)']\"."
+        ) from error
     except (HydraException, OmegaConfBaseException) as error:
         raise LowdimError(str(error).partition("Config search path")[0].strip()) from error
     return params | {"seal": seal.make_seal(root, params)}

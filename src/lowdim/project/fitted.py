@@ -8,7 +8,8 @@ from sklearn.pipeline import Pipeline
 from lowdim.datasets.store import open_dataset
 from lowdim.model.preprocessor import assemble
 from lowdim.project import paths, seal, stamps
-from lowdim.project.inputs import hash_inputs
+from lowdim.project.files import load
+from lowdim.project.inputs import known_inputs
 from lowdim.project.parameters import read_params
 
 
@@ -19,16 +20,13 @@ def project_model(root: Path) -> Pipeline:
         {stage: root / path for stage, path in paths.FOLDERS.items()},
     )
     seal.check_conf_unchanged(root, params)
-    recorded = (stamps.read_stamp(folders["download"] / "stamp.json") or {}).get("inputs", {})
-    inputs = {
-        k: found or recorded.get(k) for k, found in hash_inputs(root, params["dataset"]).items()
-    }
+    inputs = known_inputs(root, params["dataset"])
     stamps.require_fresh(root, params, stamps.STAGES["evaluate"].after.split(), inputs)
     sys.path.append(str(root / paths.SOURCE))  # for the user's own estimators
     return assemble(
         open_dataset(folders["download"]).layout,
         params["prepare"]["scale"],
-        paths.load(folders["prepare"] / "recipe.pickle"),
-        paths.load(folders["reduce"] / "reducer.pickle"),
-        paths.load(folders["train"] / "classifier.pickle"),
+        load(folders["prepare"] / "recipe.pickle"),
+        load(folders["reduce"] / "reducer.pickle"),
+        load(folders["train"] / "classifier.pickle"),
     )

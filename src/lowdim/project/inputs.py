@@ -13,6 +13,8 @@ from lowdim.choice import Choice
 from lowdim.digests import hash_file, hash_value
 from lowdim.errors import LowdimError
 from lowdim.project import paths
+from lowdim.project.files import atomically
+from lowdim.project.stamps import read_stamp
 
 _PATH_OPTIONS = ("path", "test_path")
 _MAYBE_PATH_OPTIONS = ("label", "test_label", "group")  # of arrays: a name, or else a file
@@ -23,9 +25,7 @@ _SETTLED_NS = 2 * 10**9  # a file changed this recently could change again withi
 def input_paths(root: Path, dataset: dict[str, Any]) -> dict[str, Path]:
     options = [option for option in _PATH_OPTIONS if dataset.get(option) is not None]
     if dataset["_target_"] == "lowdim.datasets.Arrays":
-        options += [
-            o for o in _MAYBE_PATH_OPTIONS if str(dataset.get(o)).lower().endswith(_FILE_SUFFIXES)
-        ]
+        options += [o for o in _MAYBE_PATH_OPTIONS if _names_a_file(root, str(dataset.get(o)))]
     return {option: paths.from_home(str(dataset[option]), root) for option in options}
 
 
@@ -35,10 +35,12 @@ def open_source(root: Path, dataset: dict[str, Any], seed: int) -> Any:
     return Choice.from_config(dataset | located).build(seed)
 
 
-def hash_inputs(root: Path, dataset: dict[str, Any]) -> dict[str, str | None]:
-    """None stands for an absent file. Files that look untouched are not read again."""
+def known_inputs(root: Path, dataset: dict[str, Any]) -> dict[str, str | None]:
+    """Each file's hash; for an absent one, the hash that the last `download` recorded, if any."""
+    recorded = (read_stamp(root / paths.FOLDERS["download"] / "stamp.json") or {}).get("inputs", {})
+    memory = root / paths.SCRATCH / "inputs"
     return {
-        option: _hash_tree(path, root / paths.SCRATCH / "inputs") if path.exists() else None
+        option: _hash_tree(path, memory) if path.exists() else recorded.get(option)
         for option, path in input_paths(root, dataset).items()
     }
 
@@ -52,7 +54,13 @@ def absent_error(root: Path, dataset: dict[str, Any], option: str) -> LowdimErro
     )
 
 
+def _names_a_file(root: Path, value: str) -> bool:
+    dotted_file = "." in value and paths.from_home(value, root).is_file()
+    return dotted_file or "/" in value or value.lower().endswith(_FILE_SUFFIXES)
+
+
 def _hash_tree(path: Path, memory: Path) -> str:
+    """Files that look untouched since the last time are not read again."""
     files = {"": str(path)}
     if path.is_dir():
         files, start = {}, len(str(path))
@@ -72,6 +80,6 @@ def _hash_tree(path: Path, memory: Path) -> str:
     digest = hash_value({name: hash_file(Path(file)) for name, file in files.items()})
     if settled:
         memory.mkdir(parents=True, exist_ok=True)
-        with paths.atomically(record) as partial:
+        with atomically(record) as partial:
             partial.write_text(json.dumps(digest))
     return digest

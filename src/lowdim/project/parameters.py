@@ -1,5 +1,6 @@
 """Read `params.yaml`, and the choices that it names."""
 
+from datetime import date
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -19,7 +20,7 @@ LISTS_OF_CHOICES = {"reducers": "reducer", "classifiers": "classifier"}
 def read_yaml(path: Path) -> Any:
     """YAML 1.2, as DVC reads it: `1e-3` is a number."""
     try:
-        return YAML(typ="safe").load(path.read_bytes()) or {}
+        return _dates_as_text(YAML(typ="safe").load(path.read_bytes()) or {})
     except YAMLError as error:
         raise LowdimError(f"{path} is not valid YAML. Correct it:\n{error}") from error
 
@@ -57,6 +58,14 @@ def study_config(root: Path, params: Params) -> dict[str, Any]:
 
 def listed_choices(study: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
     return [(option, config) for option in LISTS_OF_CHOICES for config in study.get(option, [])]
+
+
+def _dates_as_text(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _dates_as_text(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_dates_as_text(item) for item in value]
+    return str(value) if isinstance(value, date) else value
 
 
 def _listed_choice(root: Path, params: Params, group: str, entry: Any) -> dict[str, Any]:

@@ -1,11 +1,7 @@
-"""Where things are in a project, and writes that never leave half a file."""
+"""Where things are in a project."""
 
 import os
-import pickle
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from lowdim.errors import LowdimError
 
@@ -53,31 +49,6 @@ def find_root() -> Path:
     for folder in (Path.cwd(), *Path.cwd().parents):
         if (folder / "dvc.yaml").exists() and (folder / SOURCE / "stage.py").exists():
             return folder
-    raise LowdimError("This is not a lowdim project. Go into one, or name a model with --model.")
-
-
-@contextmanager
-def atomically(path: Path) -> Iterator[Path]:
-    """A path to write to, which takes the place of `path` only on success."""
-    if path.exists() and not path.is_file():  # such as /dev/stdout
-        yield path
-        return
-    if not path.parent.is_dir():
-        raise LowdimError(f"The folder {path.parent} does not exist. Create it, or choose another.")
-    partial = path.with_name(f".{os.getpid()}.{path.name}")
-    try:
-        yield partial
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-def save(path: Path, value: Any) -> None:
-    """Pickles suit a project's own caches: they are quick, and their bytes repeat."""
-    with atomically(path) as partial, partial.open("wb") as file:
-        pickle.dump(value, file, protocol=5)
-
-
-def load(path: Path) -> Any:
-    with path.open("rb") as file:
-        return pickle.load(file)
+    raise LowdimError(
+        "This is not a lowdim project. Go into one; predict and transform also take --model."
+    )

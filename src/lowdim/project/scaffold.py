@@ -27,17 +27,18 @@ _IDENTITY = {"user.name": "lowdim", "user.email": "lowdim@localhost"}
 
 
 def data_overrides(
-    root: Path, data: Path | None, label: str | None, given: Sequence[str]
+    root: Path, data: Path | None, label: str | None, group: str | None, given: Sequence[str]
 ) -> list[str]:
     """The overrides that point a project at the user's data, followed by those they gave."""
     from lowdim.datasets.arrays import ArrayFile, label_name
     from lowdim.datasets.kinds import kind_of
 
     def stored(path: Path) -> str:
-        """The user means a path from where they stand, and the project from its own folder."""
+        """The user's paths start where they stand, and the project's at its folder."""
         path = path.expanduser().resolve()
+        inside = path.is_relative_to(root)
         return override_text(
-            (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
+            f"./{path.relative_to(root).as_posix()}" if inside else path.as_posix()
         )
 
     overrides = []
@@ -48,11 +49,11 @@ def data_overrides(
             raise LowdimError("Images take their classes from their folders. Leave --label out.")
         if kind == "arrays":
             label = label or label_name(ArrayFile(data))
-        if label:
-            is_file = kind == "arrays" and Path(label).is_file()
-            overrides.append(
-                f"dataset.label={stored(Path(label)) if is_file else override_text(label)}"
-            )
+        for option, value in (("label", label), ("group", group)):
+            if value:
+                is_file = kind == "arrays" and Path(value).is_file()
+                text = stored(Path(value)) if is_file else override_text(value)
+                overrides.append(f"dataset.{option}={text}")
     for override in given:
         key, _, value = override.partition("=")
         path = Path(value.strip("'\""))

@@ -11,7 +11,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from lowdim.digests import hash_package, hash_sources
+from lowdim.digests import hash_package, hash_sources, hash_value
 from lowdim.errors import LowdimError
 from lowdim.project import paths, seal
 from lowdim.project.parameters import Params, listed_choices, study_config
@@ -127,15 +127,24 @@ def read_stamp(path: Path) -> Stamp | None:
     return json.loads(path.read_bytes()) if path.exists() else None
 
 
+def lineage(root: Path, stage: str) -> dict[str, str]:
+    """The stamps of the outputs that a stage would read now. It saves this with its own."""
+    return {
+        earlier: hash_value(read_stamp(root / paths.FOLDERS[earlier] / "stamp.json"))
+        for earlier in STAGES[stage].after.split()
+    }
+
+
 def require_fresh(root: Path, params: Params, stages: list[str], inputs: dict[str, Any]) -> None:
     """Refuse outputs that the present code, parameters and input would not have made."""
     for stage in stages:
         made_by = read_stamp(root / paths.FOLDERS[stage] / "stamp.json")
         if made_by is None:
             raise LowdimError(
-                f"The {stage} stage has no output yet. Run `dvc repro` or `dvc pull`."
+                f"The pipeline has not run as far as {stage}. Run `dvc repro` or `dvc pull`."
             )
-        if as_text(made_by) != as_text(make_stamp(stage, root, params, inputs)):
+        same_inputs = read_stamp(root / paths.FOLDERS[stage] / "after.json") == lineage(root, stage)
+        if not same_inputs or as_text(made_by) != as_text(make_stamp(stage, root, params, inputs)):
             raise LowdimError(
                 f"The output of the {stage} stage is out of date: its parameters, code or data "
                 "have changed. Run `dvc repro`, with no stage named."

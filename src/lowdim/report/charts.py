@@ -23,7 +23,7 @@ def curves(exhibit: Curves) -> Figure:
 
 def intervals(exhibit: Intervals) -> Figure:
     rows = np.arange(len(exhibit.labels))
-    figure = Figure(figsize=(WIDTH, 1.2 + 0.42 * len(rows)), layout="constrained")
+    figure = Figure(figsize=(WIDTH, 1.2 + 0.46 * len(rows)), layout="constrained")
     axes = figure.subplots()
     for number, series in enumerate(exhibit.series):
         colour, marker = look(number)
@@ -32,7 +32,10 @@ def intervals(exhibit: Intervals) -> Figure:
         axes.errorbar(
             series.y, rows + shift, xerr=reach, fmt=marker, color=colour, label=series.label
         )
-    axes.set_yticks(rows, [shorten(label, 56) for label in exhibit.labels])
+    axes.set_yticks(
+        rows,
+        ["\n".join(shorten(line, 56) for line in label.split("\n")) for label in exhibit.labels],
+    )
     axes.set(xlabel="accuracy", ylim=(len(rows) - 0.5, -0.5))
     axes.grid(axis="x")
     figure.legend(loc="outside upper right", ncols=2)

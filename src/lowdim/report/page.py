@@ -20,6 +20,7 @@ class Report:
     answer: str
     details: list[str]
     adopt_command: str | None
+    own_result: str | None  # of the run itself, when a study gives the answer
     notes: list[str]
     metrics: dict[str, Any]
     seconds: dict[str, float]
@@ -48,6 +49,8 @@ class Report:
         lines = [textwrap.fill(text, 96) for text in (self.answer, *self.details)]
         if self.adopt_command:
             lines.append(f"Adopt it:  {self.adopt_command}")
+        if self.own_result:
+            lines.append(textwrap.fill(self.own_result, 96))
         return "\n".join(lines)
 
 
@@ -60,6 +63,13 @@ def result_in_words(metrics: dict[str, Any], reducer: str, classifier: str) -> t
     if "accuracy" not in metrics:
         why = "no test rows" if "train_accuracy" in metrics else "no labels"
         return f"{kept} are kept.", f"{context}. There are {why}, so there is no accuracy."
+    if metrics["accuracy_low"] <= metrics["baseline_accuracy"]:
+        return (
+            f"Accuracy {metrics['accuracy']:.4f} with {kept}: not measurably above guessing.",
+            f"Its 95% interval is {metrics['accuracy_low']:.4f} to {metrics['accuracy_high']:.4f}, "
+            f"and guessing scores {metrics['baseline_accuracy']:.4f}. "
+            f"{context}; classifier {classifier}.",
+        )
     interval = f"95% interval {metrics['accuracy_low']:.4f} to {metrics['accuracy_high']:.4f}"
     return (
         f"Accuracy {metrics['accuracy']:.4f} ({interval}) with {kept}.",

@@ -69,7 +69,11 @@ def planes(exhibit: Planes) -> Figure:
         figure.colorbar(dots, ax=list(grid), label="position along the roll", pad=0.02)
     if names:
         keys = [Line2D([], [], color=c, marker=m, ls="") for c, m in map(look, range(len(names)))]
-        options = {"handletextpad": 0.1, "columnspacing": 0.9, "ncols": min(per_line, len(names))}
+        if any(plane.support is not None for plane in exhibit.planes):
+            names = [*names, "margin", "support vector"]
+            keys.append(Line2D([], [], color=INK, lw=0.7, ls="--"))
+            keys.append(Line2D([], [], mec=INK, mfc="none", marker="o", ms=9, ls=""))
+        options = {"handletextpad": 0.3, "columnspacing": 0.9, "ncols": min(per_line, len(names))}
         figure.legend(keys, names, loc="outside lower center", **options)
     return figure
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lowdim.digests import hash_value
 from lowdim.project import paths, seal, stamps
-from lowdim.project.inputs import absent_error, hash_inputs
+from lowdim.project.inputs import absent_error, input_paths, known_inputs
 from lowdim.project.parameters import Params, read_params
 
 
@@ -36,12 +36,10 @@ def run() -> None:
 
 def _inputs(root: Path, params: Params) -> dict[str, str | None]:
     """An absent file's recorded hash stands, as long as nothing has to read the file."""
-    inputs = hash_inputs(root, params["dataset"])
-    if not (absent := [option for option, digest in inputs.items() if digest is None]):
-        return inputs
-    recorded = stamps.read_stamp(paths.FOLDERS["download"] / "stamp.json") or {}
-    inputs |= {option: recorded.get("inputs", {}).get(option) for option in absent}
-    if recorded != stamps.make_stamp("download", root, params, inputs):
+    inputs = known_inputs(root, params["dataset"])
+    absent = [o for o, path in input_paths(root, params["dataset"]).items() if not path.exists()]
+    recorded = stamps.read_stamp(paths.FOLDERS["download"] / "stamp.json")
+    if absent and recorded != stamps.make_stamp("download", root, params, inputs):
         raise absent_error(root, params["dataset"], absent[0])
     for option in absent:
         print(f"Note: {params['dataset'][option]} is not here, so its recorded hash stands.")

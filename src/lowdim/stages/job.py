@@ -14,7 +14,8 @@ from lowdim.choice import Choice
 from lowdim.errors import LowdimError
 from lowdim.numerics import resources
 from lowdim.project import paths, seal, stamps
-from lowdim.project.inputs import hash_inputs
+from lowdim.project.files import load, save
+from lowdim.project.inputs import known_inputs
 from lowdim.project.parameters import Params, read_params
 
 
@@ -46,10 +47,10 @@ class Job:
         return folder
 
     def load(self, stage: str, name: str) -> Any:
-        return paths.load(paths.FOLDERS[stage] / f"{name}.pickle")
+        return load(paths.FOLDERS[stage] / f"{name}.pickle")
 
     def save(self, name: str, value: Any) -> None:
-        paths.save(self.folder / f"{name}.pickle", value)
+        save(self.folder / f"{name}.pickle", value)
 
     def note(self, *notes: str) -> None:
         """Tell the user now, and again in the report."""
@@ -73,6 +74,9 @@ class Job:
     def publish(self, seconds: float) -> None:
         if self.stage in paths.FOLDERS:
             (self.folder / "stamp.json").write_text(stamps.as_text(self.stamp))
+            (self.folder / "after.json").write_text(
+                json.dumps(stamps.lineage(self.root, self.stage))
+            )
             (self.folder / "notes.json").write_text(json.dumps(self.notes))
         timings = {
             f"{name}_seconds": round(value, 3)
@@ -107,10 +111,7 @@ def execute(stage: str, started: float) -> None:
 def _fresh_stamp(stage: str, root: Path, params: Params) -> stamps.Stamp:
     """`dvc repro -s` skips the fingerprint, and would file new output under an old stamp."""
     seal.check_conf_unchanged(root, params)
-    recorded = (stamps.read_stamp(paths.STAMPS / "download.json") or {}).get("inputs", {})
-    inputs = {
-        k: found or recorded.get(k) for k, found in hash_inputs(root, params["dataset"]).items()
-    }
+    inputs = known_inputs(root, params["dataset"])
     stamp = stamps.make_stamp(stage, root, params, inputs)
     if stamps.as_text(stamp) != stamps.as_text(
         stamps.read_stamp(paths.STAMPS / f"{stage}.json") or {}

@@ -28,11 +28,9 @@ def run(job: Job) -> None:
     answer, *details = result_in_words(
         metrics, params["reducer"]["name"], params["classifier"]["name"]
     )
+    own_result = f"This run's own model: {answer}" if findings else None
     if findings:
-        answer, details = (
-            findings["answer"],
-            [findings["detail"], f"The run's own setting: {answer}"],
-        )
+        answer, details = findings["answer"], [findings["detail"]]
     folders = paths.FOLDERS.values()
     notes = [_json(folder / "notes.json") for folder in folders] + [job.notes]
     libraries = [_json(folder / "stamp.json")["libraries"] for folder in folders]
@@ -44,6 +42,7 @@ def run(job: Job) -> None:
         subject=Path(params["dataset"].get("path") or params["dataset"]["name"]).name,
         answer=answer,
         details=details,
+        own_result=own_result,
         adopt_command=_adopt_command(job, findings["adopt"])
         if findings and findings["adopt"]
         else None,

@@ -48,10 +48,8 @@ def _conduct(job: Job, choice: Choice) -> Any:
         raise LowdimError(
             f"study={choice.name} needs labels, and the data has none. Choose cluster or denoise."
         )
-    earlier = [
-        stamps.read_stamp(paths.STAMPS / f"{s}.json") for s in stamps.STAGES["study"].after.split()
-    ]
-    checkpoints = Checkpoints(paths.SCRATCH / "checkpoints" / hash_value([job.stamp, earlier]))
+    key = hash_value([job.stamp, stamps.lineage(job.root, "study")])
+    checkpoints = Checkpoints(paths.SCRATCH / "checkpoints" / key)
     if checkpoints:
         print(f"Continuing after {len(checkpoints)} finished fit(s).", flush=True)
     setting = Setting(

@@ -6,11 +6,12 @@ from typing import Annotated, Any
 import numpy as np
 from annotated_types import Ge, MinLen
 from sklearn.metrics import adjusted_rand_score, silhouette_score
+from sklearn.utils import get_tags
 
 from lowdim import fitting
+from lowdim.choice import Choice
 from lowdim.errors import LowdimError
 from lowdim.evaluation import kmeans, planes
-from lowdim.evaluation.assessment import row_names
 from lowdim.evaluation.choosing import elbow
 from lowdim.evaluation.exhibits import Chart, Curves, Exhibit, Gallery, Planes, Series, Table
 from lowdim.evaluation.reducer_views import Viewer, strips_of
@@ -33,11 +34,16 @@ class Cluster(Study):
     n_clusters: _Count | None = None
     n_init: _Count = 10
 
+    def check(self, reducer: Choice, classifier: Choice) -> None:
+        if get_tags(reducer.build(0)).target_tags.required:
+            raise LowdimError(
+                f"reducer={reducer.name} learns from the labels, so clusters would find them even "
+                "in noise. Choose another, such as reducer=pca."
+            )
+
     def run(self, setting: Setting) -> Findings:
         ks = self._counts(len(setting.split.train))
-        fitted = fitting.fit(
-            setting.reducer.build(setting.seed), setting.train_features, setting.train_labels
-        )
+        fitted = fitting.fit(setting.reducer.build(setting.seed), setting.train_features, None)
         reduced = {"train": fitting.transform(fitted.estimator, setting.train_features)}
         if len(setting.split.test):
             reduced["test"] = fitting.transform(fitted.estimator, setting.test_features)
@@ -107,7 +113,7 @@ def _scores(setting: Setting, reduced: dict[str, Rows], centres: np.ndarray) -> 
 def _assignments(setting: Setting, members: dict[str, np.ndarray]) -> Table:
     table = []
     for part, clusters in members.items():
-        heading, names = row_names(setting.dataset, getattr(setting.split, part))
+        heading, names = setting.dataset.row_names(getattr(setting.split, part))
         pairs = zip(names, clusters.tolist(), strict=True)
         table += [{heading: name, "set": part, "cluster": cluster} for name, cluster in pairs]
     return table

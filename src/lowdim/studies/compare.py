@@ -11,6 +11,7 @@ from annotated_types import MinLen
 from lowdim.choice import Choice
 from lowdim.errors import LowdimError, listing
 from lowdim.evaluation import scores as scoring
+from lowdim.evaluation.choosing import first_good_enough
 from lowdim.evaluation.exhibits import Exhibit, Intervals, Planes, Table
 from lowdim.evaluation.statistics import holm, paired_p_value
 from lowdim.studies import validation
@@ -40,7 +41,7 @@ class Compare(ValidatedStudy):
         pairs = list(product(self.reducers, self.classifiers))
         candidates = [Candidate(*map(Choice.from_config, pair)) for pair in pairs]
         labels = [(reducer["_label_"], classifier["_label_"]) for reducer, classifier in pairs]
-        names = [" + ".join(pair) for pair in labels]
+        names = [c if r == "none" else f"{r} + {c}" for r, c in labels]
         results = run_trials(setting, candidates, [*splits, setting.split], examine=True)
         notes, finals = validation.trial_notes(results), [outcomes[-1] for outcomes in results]
         ran = [i for i, outcomes in enumerate(results) if not validation.first_error(outcomes)]
@@ -86,7 +87,19 @@ class Compare(ValidatedStudy):
         )
         if not validation.beats_guessing(setting, ranking[leader], len(ranking)):
             return replace(findings, answer=validation.NO_SIGNAL)
-        return replace(findings, adopt=vars(candidates[leader])) if scores else findings
+        if not scores:
+            return findings
+        by_size = sorted(scores, key=lambda i: (finals[i].n_components, -scores[i].accuracy.value))
+        chosen = by_size[first_good_enough([scores[i].accuracy for i in by_size], None)]
+        findings.metrics["recommended"] = names[chosen]
+        detail = findings.detail
+        if chosen != leader:
+            detail += (
+                f" Choose {names[chosen]}: it validates within one standard error of that, with "
+                f"{finals[chosen].n_components:,} dimensions instead of "
+                f"{finals[leader].n_components:,}."
+            )
+        return replace(findings, detail=detail, adopt=vars(candidates[chosen]))
 
 
 def _against_leader(scores: dict[int, Score], leader: int, independent: bool) -> dict[int, dict]:
@@ -108,7 +121,7 @@ def _gaps_in_words(verdicts: dict[int, dict], names: list[str]) -> str:
     if better := having("better"):
         return f"On the test rows, though, it is beaten by {listing(better, 3)}."
     if close := having("no clear gap"):
-        return f"Not measurably worse: {listing(close, 3)}."
+        return f"The scored rows cannot tell it from {listing(close, 3)}."
     return "Every other candidate is measurably worse." if having("worse") else ""
 
 
@@ -132,15 +145,22 @@ def _class_report(setting: Setting, outcome: Outcome) -> Table:
 def _exhibits(
     setting: Setting, table: Table, by_class: Table, names: list[str], finals: list[Outcome]
 ) -> list[Exhibit]:
+    ranked = sorted(
+        range(len(table)),
+        key=lambda i: -(table[i]["validation_accuracy"] or table[i]["test_accuracy"] or 0),
+    )
     exhibits: list[Exhibit] = [
         Intervals(
             name="compare",
             title="Accuracy by reducer and classifier",
             caption="Bars are 95% intervals. Each p-value is McNemar's test against the leader, "
             "with Holm's correction.",
-            table=table,
-            labels=names,
-            series=validation.accuracy_series(table, names),
+            table=[table[i] for i in ranked],
+            labels=[
+                f"{names[i]}\n{table[i]['n_components'] or 0:,} dimensions, {table[i]['verdict']}"
+                for i in ranked
+            ],
+            series=validation.accuracy_series([table[i] for i in ranked], ranked),
         )
     ]
     classes = [str(name) for name in np.unique(setting.train_labels)]

@@ -11,7 +11,6 @@ from annotated_types import MinLen
 from lowdim.choice import Choice
 from lowdim.errors import LowdimError
 from lowdim.evaluation.exhibits import Exhibit, HeatMap, Planes, Table
-from lowdim.reducers.components import is_count, most_components
 from lowdim.studies import validation
 from lowdim.studies.base import Findings, Setting
 from lowdim.studies.trials import Candidate, Outcome, run_trials
@@ -54,7 +53,6 @@ class Search(ValidatedStudy):
     def run(self, setting: Setting) -> Findings:
         splits = self.validation_splits(setting)
         axes = self._axes(setting.reducer, setting.classifier)
-        self._check_counts(setting, axes.get(("reducer", "n_components"), []))
         points = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
         candidates = [
             Candidate(
@@ -116,16 +114,6 @@ class Search(ValidatedStudy):
         return {
             (group, option): values for group in grids for option, values in grids[group].items()
         }
-
-    @staticmethod
-    def _check_counts(setting: Setting, values: list[Any]) -> None:
-        reducer = setting.reducer.build(setting.seed)
-        limit = most_components(reducer, setting.train_features, setting.train_labels)
-        if beyond := [value for value in values if is_count(value) and value > limit]:
-            raise LowdimError(
-                f"study.reducer.n_components asks for {max(beyond)}, and reducer="
-                f"{setting.reducer.name} gives at most {limit} here. Give counts from 1 to {limit}."
-            )
 
 
 def _varied(choice: Choice, group: str, point: dict[tuple[str, str], Any]) -> Choice:

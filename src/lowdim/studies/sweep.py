@@ -97,6 +97,8 @@ class Sweep(ValidatedStudy):
         count = chosen["n_components"]
         verb, predict = ("loses", "predicts") if count == 1 else ("lose", "predict")
         answer = f"{count:,} of {n_features:,} dimensions {verb} {loss}"
+        if largest["n_components"] < n_features and (largest["explained_variance"] or 0) < 0.999:
+            answer += f" against the best of up to {largest['n_components']:,}"
         slow, quick = largest["predict_seconds"], chosen["predict_seconds"]
         if slow and slow > 0.02 and slow > 1.5 * quick:  # shorter times are mostly noise
             answer += f", and {predict} {slow / quick:.0f}x faster than {largest['n_components']:,}"

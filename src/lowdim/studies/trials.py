@@ -73,6 +73,7 @@ def run_trials(
 
     With `examine`, the last split also gets reconstruction errors and pictures in two dimensions.
     """
+    _check_counts(setting, candidates)
     keys = [
         [hash_value([asdict(c), len(splits), number, examine]) for number in range(len(splits))]
         for c in candidates
@@ -90,11 +91,24 @@ def run_trials(
                 project = partial(_project, split, setting.scale, reducer, setting.seed, closely)
                 branches.append((project, leaves))
 
+    failed: dict[str, Outcome] = {}  # not saved, so that the next run tries them again
     cluster = resources.current().cluster
     finished = (cluster.map_branches if cluster else _map_branches)(setting.dataset, branches)
     for key, outcome in progress(finished, "Study", sum(len(leaves) for _, leaves in branches)):
-        setting.checkpoints[key] = outcome
-    return [[setting.checkpoints[key] for key in row] for row in keys]
+        (failed if outcome.error else setting.checkpoints)[key] = outcome
+    return [[failed.get(key) or setting.checkpoints[key] for key in row] for row in keys]
+
+
+def _check_counts(setting: Setting, candidates: Sequence[Candidate]) -> None:
+    for choice, _ in _sharing_a_reducer(candidates):
+        if is_count(wanted := choice.options.get("n_components", 0.0)):
+            reducer = choice.build(setting.seed)
+            limit = most_components(reducer, setting.train_features, setting.train_labels)
+            if wanted > limit:
+                raise LowdimError(
+                    f"The study asks for {wanted} components, and reducer={choice.name} gives at "
+                    f"most {limit} here. Give counts from 1 to {limit}."
+                )
 
 
 def _map_branches(dataset: Dataset, branches: Sequence[Any]) -> Iterator[tuple[str, Outcome]]:
@@ -206,7 +220,8 @@ def _megabytes(model: Any) -> float:
 
 def _failed(failure: Exception) -> Outcome:
     """A fault of the candidate marks its row. A fault of the machine stops the study."""
-    if isinstance(failure, OSError | MemoryError | resources.TooLarge):
+    on_gpu = type(failure).__name__ == "OutOfMemoryError"
+    if on_gpu or isinstance(failure, OSError | MemoryError | resources.TooLarge):
         raise failure
     kind = "" if isinstance(failure, LowdimError) else f"{type(failure).__name__}: "
     return Outcome(error=kind + " ".join(str(failure).split()))

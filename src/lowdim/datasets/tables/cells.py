@@ -16,7 +16,6 @@ from typing import IO, Any
 
 import chardet
 import fsspec
-import numpy as np
 
 from lowdim.datasets.limits import MOST_LINE_CHARACTERS, check_unpacked
 from lowdim.errors import LowdimError, listing, suggest
@@ -31,6 +30,7 @@ _SAMPLE_BYTES = 2**23
 # Unicode and the Windows code pages. Among all encodings, a few accents are too little to go on.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030"]
 _ENCODINGS += [f"cp{page}" for page in (1252, 1250, 1251, 1253, 1254, 1255, 1256, 932, 949)]
+_PRIOR = {"Windows-1252": 2}  # far the commonest, and a few words fit its neighbours as well
 _END = "\0end"  # an unclosed quote swallows this last line, which gives it away
 
 Line = tuple[int, list[str]]
@@ -44,6 +44,7 @@ class Cells:
     encoding: str | None = None
     delimiter: str | None = None
     sheet: str | None = None
+    blanks: frozenset[str] = frozenset()  # further words that stand for an empty cell
 
     @property
     def is_parquet(self) -> bool:
@@ -54,6 +55,8 @@ class Cells:
             lines = self._parquet_lines()
         else:
             lines = self._excel_lines() if self._is_one_of(EXCEL) else self._text_lines()
+        if self.blanks:
+            lines = ((n, ["" if c.strip() in self.blanks else c for c in row]) for n, row in lines)
         return (line for line in lines if any(map(str.strip, line[1])))
 
     def notes(self) -> list[str]:
@@ -98,7 +101,13 @@ class Cells:
     def _encoding(self) -> str:
         if self.encoding:
             return self.encoding
-        found = chardet.detect(self._sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)
+        guesses = chardet.detect_all(
+            self._sample,
+            ignore_threshold=True,
+            max_bytes=_SAMPLE_BYTES,
+            include_encodings=_ENCODINGS,
+        )
+        found = max(guesses, key=lambda g: g["confidence"] * _PRIOR.get(str(g["encoding"]), 1))
         if found["encoding"] is None:
             raise LowdimError(
                 f"{self.path} is not text in a known encoding. Save it as CSV in UTF-8, "
@@ -126,7 +135,9 @@ class Cells:
                 ) from error
 
     @cached_property
-    def _delimiter(self) -> str:
+    def delimiter_used(self) -> str | None:
+        if self.delimiter or self._is_one_of(EXCEL + PARQUET):
+            return self.delimiter
         head = head_of((line for line in self._decoded() if line.strip()), 2**20)
 
         def evenness(delimiter: str) -> float:
@@ -138,19 +149,23 @@ class Cells:
         return best if evenness(best) else ","
 
     def _text_lines(self) -> Iterator[Line]:
-        reader = _split(chain(self._decoded(), [_END]), self.delimiter or self._delimiter)
+        delimiter = self.delimiter_used or ","
+        reader = _split(chain(self._decoded(), [_END]), delimiter)
         number = 1
         try:
             for cells in reader:
                 if cells == [_END]:
                     return
-                if cells and cells[-1].endswith(_END):
+                # Two stray quotes swallow the rows between them, with all of their delimiters.
+                swallowed = (reader.line_num - number) * (len(cells) - 1)
+                hides_rows = swallowed > 1 and any(c.count(delimiter) == swallowed for c in cells)
+                if hides_rows or (cells and cells[-1].endswith(_END)):
                     break
                 yield number, cells
                 number = reader.line_num + 1
         except csv.Error:
             pass
-        raise LowdimError(f'{self.path}, row {number}: a quote (") is never closed. Close it.')
+        raise LowdimError(f'{self.path}, row {number}: a quote (") is not closed there. Close it.')
 
     def _excel_lines(self) -> Iterator[Line]:
         sheet = self._excel_sheet
@@ -192,27 +207,13 @@ class Cells:
         return largest
 
     def _parquet_lines(self) -> Iterator[Line]:
-        import pyarrow as pa
-        from pyarrow.parquet import ParquetFile
+        from lowdim.datasets.tables.parquet import parquet_rows
 
-        try:
-            with self._bytes() as file:
-                table = ParquetFile(file, buffer_size=2**16, pre_buffer=False)
-                names = table.schema_arrow.names
-                for column in table.schema_arrow:
-                    if pa.types.is_nested(column.type):
-                        raise LowdimError(
-                            f"{self.path}: the column '{column.name}' holds lists or records. "
-                            "Give each value a column, or save them as an array (.npy)."
-                        )
-                yield 0, names
-                number = 1
-                for batch in table.iter_batches(max(CHUNK_CELLS // max(len(names), 1), 64)):
-                    texts = [column.cast(pa.string()).fill_null("").to_pylist() for column in batch]
-                    yield from enumerate(map(list, zip(*texts, strict=True)), number)
-                    number += len(batch)
-        except pa.ArrowException as error:
-            raise self._unreadable(error) from error
+        with self._bytes() as file:
+            try:
+                yield from enumerate(parquet_rows(file, CHUNK_CELLS))
+            except (ValueError, NotImplementedError) as error:
+                raise self._unreadable(error) from error
 
     def _unreadable(self, error: Exception) -> LowdimError:
         return LowdimError(f"{self.path} cannot be read ({error}). Save or copy it again.")
@@ -230,12 +231,6 @@ def head_of(items: Iterator[Any], budget: int) -> list[Any]:
     head = list(islice(items, 12))
     longest = max((len(item[1] if isinstance(item, tuple) else item) for item in head), default=1)
     return head + list(islice(items, min(88, budget // longest)))
-
-
-def read_last_column(path: Path) -> np.ndarray:
-    cells = Cells(path)
-    spaced = path.suffix.lower() not in EXCEL + PARQUET and cells._delimiter == " "
-    return np.array([(" ".join(row) if spaced else row[-1]).strip() for _, row in cells], str)
 
 
 def _split(lines: Any, delimiter: str) -> Any:

@@ -33,7 +33,8 @@ class Grid:
         if (
             len(top) == self.width - 1
         ):  # R gives its row names no header; others end rows with a comma
-            top = [*top, ""] if not any(row[-1].strip() for row in body) else ["", *top]
+            trailing = sum(not row[-1].strip() for row in body) > 0.9 * len(body)
+            top = [*top, ""] if trailing else ["", *top]
         top = (top + [""] * self.width)[: self.width]
         top[0] = top[0].removeprefix("# ")
         if header is None:
@@ -137,9 +138,12 @@ def _reads_as_a_scale(top: np.ndarray, body: np.ndarray) -> bool:
 
 def _distinct_names(names: list[str]) -> list[str]:
     """Name blank and repeated headers as pandas does."""
-    seen, distinct = Counter[str](), []
-    for position, name in enumerate(names):
-        name = name or f"Unnamed: {position}"
-        distinct.append(f"{name}.{seen[name]}" if seen[name] else name)
-        seen[name] += 1
-    return distinct
+    distinct: dict[str, None] = {}
+    repeats = Counter[str]()
+    for position, given in enumerate(names):
+        name = base = given or f"Unnamed: {position}"
+        while name in distinct:
+            repeats[base] += 1
+            name = f"{base}.{repeats[base]}"
+        distinct[name] = None
+    return list(distinct)

@@ -26,7 +26,8 @@ def match_columns(
         if order is None:
             raise LowdimError(
                 f"{where} has {len(names)} columns, and they cannot be matched by name. "
-                f"Give the {len(without_label)} columns of the training data, in its order."
+                f"Give the {len(without_label)} columns of the training data, in its order"
+                + (", or images." if layout.image_shape else ".")
             )
         position = {name: i for i, name in enumerate(order)}
     if absent := [name for name in wanted if name not in position]:

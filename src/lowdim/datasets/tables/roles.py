@@ -16,6 +16,11 @@ EMPTY, ROW_NUMBER, ID, DATES, TEXT = "empty", "row number", "ID", "dates", "free
 
 _MOST_LEVELS = 1000
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z](Id|ID)$")
+_SUBJECT_NAME = re.compile(
+    r"(?i)(subject|subj|patient|participant|person|individual|donor|animal|mouse|speaker|customer"
+    r"|user)[\W_]*(id|no|nr|num|number|code|name)?\.?"
+)
+LEAST_SUBJECTS = 10  # fewer values are a category, such as a school subject
 _INDEX_NAME = re.compile(r"(?i)unnamed: \d+|index|idx|row|#|no\.?|nr\.?|__index_level_\d+__")
 _DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}(\s|$)")
 
@@ -26,7 +31,9 @@ class Survey:
     def __init__(self, grid: Grid, chunks: Iterable[Chunk], decimal: str | None) -> None:
         self._grid, self._decimal = grid, decimal
         self.n_rows = 0
-        self._filled, self._commas, self._rises, self._falls = np.zeros((4, grid.width), int)
+        self._filled, self._commas, self._dots, self._rises, self._falls = np.zeros(
+            (5, grid.width), int
+        )
         self._numbers = {mark: np.zeros(grid.width, int) for mark in ".,"}
         self._whole = np.ones(grid.width, bool)
         self._low, self._high = np.full(grid.width, np.inf), np.full(grid.width, -np.inf)
@@ -49,7 +56,7 @@ class Survey:
             countable = numbers < filled or self._whole[column]
             if countable and _INDEX_NAME.fullmatch(name) and (column == 0 or name[0] == "_"):
                 return ROW_NUMBER
-            if countable and _ID_NAME.search(name):
+            if countable and (_ID_NAME.search(name) or self.names_subjects(column)):
                 return ID
             if self._counts_rows(column):
                 return ROW_NUMBER
@@ -57,6 +64,11 @@ class Survey:
         words = filled - numbers
         if words <= filled / 10 or (words < numbers and (words <= 2 or len(texts) > 20)):
             return NUMBER
+        if sum(text.startswith("[") and len(text) > 40 for text in texts) > len(texts) / 2:
+            raise LowdimError(
+                f"{self._grid.path}: the column '{name}' holds lists as text. Save the table as "
+                "Parquet, or the lists as an array (.npy); or name it in dataset.drop."
+            )
         if keep:
             return CATEGORY
         if sum(bool(_DATE.match(text)) for text in texts) > len(texts) / 2:
@@ -65,11 +77,18 @@ class Survey:
             return TEXT if np.mean([" " in text for text in texts]) > 0.5 else ID
         return CATEGORY
 
+    def names_subjects(self, column: int) -> bool:
+        named = _SUBJECT_NAME.fullmatch(self._grid.names[column])
+        return bool(named) and self.variety(column) >= LEAST_SUBJECTS
+
     def variety(self, column: int) -> float:
-        """Roughly the share of the rows that a column tells apart."""
+        """Roughly how many rows a column tells apart, up to a thousand."""
         if column in self._texts:
-            return min(len(self._texts[column]) / min(self.n_rows, _MOST_LEVELS), 1)
-        return float(min((self._high[column] - self._low[column] + 1) / self.n_rows, 1))
+            return min(len(self._texts[column]), _MOST_LEVELS)
+        return float(min(self._high[column] - self._low[column] + 1, self.n_rows, _MOST_LEVELS))
+
+    def n_missing(self, columns: list[int]) -> int:
+        return int((self.n_rows - self._filled[columns]).sum())
 
     def decimal_marks(self, columns: list[int], otherwise: str | None = None) -> dict[int, str]:
         """Each column's mark: by its own cells, or else by those of the other columns."""
@@ -79,10 +98,12 @@ class Survey:
         marks = {1: ".", -1: ",", 0: otherwise}
         usual = marks[int(np.sign(lead[columns].sum()))]
         for column in columns:
-            if not lead[column] and usual is None and self._commas[column]:
+            some_dots = 0 < self._dots[column] < self._filled[column]
+            if not lead[column] and usual is None and (self._commas[column] or some_dots):
                 raise LowdimError(
                     f"{self._grid.path}, column '{self._grid.names[column]}': a number such as "
-                    "1,234 can mean a thousand or about one. Name the decimal mark with "
+                    f"1{'.' if some_dots else ','}234 can mean a thousand or about one. "
+                    "Name the decimal mark with "
                     "\"dataset.decimal=','\" or \"dataset.decimal='.'\"."
                 )
         return {c: (marks[int(lead[c])] if lead[c] else usual) or "." for c in columns}
@@ -98,7 +119,9 @@ class Survey:
     def _add(self, chunk: Chunk) -> None:
         self.n_rows += chunk.shape[0]
         self._filled += (~chunk.missing).sum(axis=0)
-        self._commas += (chunk.has_comma & chunk.is_number(".")).sum(axis=0)
+        self._commas += (chunk.holds(",") & chunk.is_number(".")).sum(axis=0)
+        if self._grid.cells.delimiter_used == ";":  # where a dot is as likely to group thousands
+            self._dots += (chunk.holds(".") & chunk.is_number(",")).sum(axis=0)
         for mark, counts in self._numbers.items():
             counts += chunk.is_number(mark).sum(axis=0)
         values = chunk.numbers(".")

@@ -1,7 +1,6 @@
 """Read cells of text as numbers or categories, a whole chunk at a time."""
 
 import hashlib
-import re
 import unicodedata
 from functools import cached_property, lru_cache
 from itertools import chain
@@ -9,6 +8,8 @@ from itertools import chain
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from lowdim.datasets.labels import one_spelling
 
 MISSING = (
     *("", "na", "n/a", "n.a.", "nan", "<na>", "null", "none", "nil", "missing"),
@@ -43,9 +44,8 @@ class Chunk:
     def missing(self) -> np.ndarray:
         return self._grid(pc.is_in(pc.ascii_lower(self._cells), pa.array(MISSING)))
 
-    @cached_property
-    def has_comma(self) -> np.ndarray:
-        return self._grid(pc.match_substring(self._cells, ","))
+    def holds(self, mark: str) -> np.ndarray:
+        return self._grid(pc.match_substring(self._cells, mark))
 
     def is_number(self, decimal: str) -> np.ndarray:
         if decimal not in self._readable:
@@ -64,7 +64,7 @@ class Chunk:
                 return values
             except pa.ArrowInvalid:
                 pass  # some cells are dressed with separators, currencies or percent signs
-        percent = pc.ends_with(cells, "%").to_numpy(zero_copy_only=False)
+        percent = pc.match_substring(cells, "%").to_numpy(zero_copy_only=False)
         cells = pc.replace_substring(cells, "∞", "inf")
         cells = pc.replace_substring_regex(cells, r"[(\x{2212}]", "-")
         cells = pc.replace_substring_regex(cells, rf"[^-\dA-Za-z{decimal}]", "")
@@ -88,9 +88,8 @@ def clean_text(text: str) -> str:
 @lru_cache(maxsize=2**16)
 def level(text: str) -> tuple[float, str]:
     """A category's code and name. The code comes from the text alone, so nothing is fitted."""
-    name = re.sub(r"^(-?\d+)\.0+$", r"\1", clean_text(text))
+    name = one_spelling(clean_text(text))
     if name.lower() in MISSING:
         name = "missing"
-    elif name.lower() in ("true", "false"):
-        name = name.lower()
-    return float(int.from_bytes(hashlib.blake2b(name.encode(), digest_size=6).digest())), name
+    key = name.lower() if name in ("True", "False") else name
+    return float(int.from_bytes(hashlib.blake2b(key.encode(), digest_size=6).digest())), name
