@@ -97,6 +97,14 @@ def test_the_mnist_sweep_is_the_same_although_a_worker_dies(dask, project):
     assert spread.metrics == alone.metrics
 
 
+def test_clustering_and_denoising_give_the_same_tables(dask, project):
+    dask.workers(2)
+    for study in ("cluster", "denoise"):
+        options = ["dataset=iris", f"study={study}"]
+        spread = project(*options, f"compute.scheduler={dask.address}").run()
+        assert spread.table(study) == project(*options).run().table(study)
+
+
 def test_a_local_cluster_through_dvc(clone, project):
     clone.experiment("study=search", "compute.scheduler=local")
     alone = project("dataset=iris", "reducer.n_components=1", "study=search").run()

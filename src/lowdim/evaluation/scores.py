@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from lowdim.evaluation.exhibits import Table
-from lowdim.numerics.blocks import Rows, dense, map_rows, rows_per_block
+from lowdim.numerics.blocks import Rows, dense, rows_per_block, spans
 
 MOST_SCORED_ROWS = 5000  # of training rows, whose score is only a hint of overfitting
 
@@ -58,10 +58,15 @@ def reconstruction_mse(reducer: Any, reduced: np.ndarray, originals: Rows) -> fl
         return None
     n, width = originals.shape
     rows = np.arange(0, n, -(-n // (64 * rows_per_block(width))))
-    restored = reducer.inverse_transform(reduced if len(rows) == n else reduced[rows])
 
-    def errors(part: np.ndarray) -> np.ndarray:
-        gap = restored[part] - dense(originals[rows[part]])
-        return np.square(gap).mean(axis=1, dtype=np.float64)
+    def error(part: np.ndarray) -> float:
+        restored, steps = (
+            reducer.inverse_transform(reduced[part]),
+            spans(len(part), rows_per_block(width)),
+        )
+        gaps = (restored[step] - dense(originals[part[step]]) for step in steps)
+        return sum(float(np.square(gap).sum(dtype=np.float64)) for gap in gaps)
 
-    return float(map_rows(errors, np.arange(len(rows)), width).mean())
+    # Large parts, because kernel PCA solves for its pre-images on every call.
+    parts = spans(len(rows), 8 * rows_per_block(width))
+    return sum(error(rows[part]) for part in parts) / (len(rows) * width)

@@ -27,8 +27,8 @@ CONNECT_SECONDS = 5
 WORKER_SECONDS = 30
 _ATTEMPTS = 3
 
-# A step that prepares something from the shared data, and the steps that each use the result.
-Branch = tuple[Callable[[Any], Any], Sequence[Callable[[Any], Any]]]
+# An optional step that prepares the shared data, and the steps that each use the result.
+Branch = tuple[Callable[[Any], Any] | None, Sequence[Callable[[Any], Any]]]
 
 
 @cache
@@ -106,7 +106,7 @@ class Cluster:
             data = self._send(id(shared), shared, lambda: shared, everywhere=True)
             origins: dict[Any, tuple[list, Any]] = {}
             for prepare, leaves in remaining:
-                prepared = self._submit(prepare, data) if leaves else None
+                prepared = self._submit(prepare, data) if prepare and leaves else data
                 origins |= {self._submit(leaf, prepared): (leaves, leaf) for leaf in leaves}
             try:
                 for future in as_completed(list(origins)):

@@ -1,6 +1,7 @@
 """k-means in the reduced space: how many groups are there, and do they follow the labels?"""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any
 
 import numpy as np
@@ -17,9 +18,8 @@ from lowdim.evaluation.exhibits import Chart, Curves, Exhibit, Gallery, Planes, 
 from lowdim.evaluation.reducer_views import Viewer, strips_of
 from lowdim.evaluation.scores import sample_of
 from lowdim.numerics.blocks import Rows, dense, rows_per_block
-from lowdim.numerics.progress import progress
-from lowdim.numerics.threads import thread_map
 from lowdim.studies.base import Findings, Setting, Study
+from lowdim.studies.points import run_points
 
 _SILHOUETTE_ROWS = 2000
 _WEAK_SILHOUETTE = 0.25  # Kaufman and Rousseeuw's bound for "no substantial structure"
@@ -48,15 +48,9 @@ class Cluster(Study):
         if len(setting.split.test):
             reduced["test"] = fitting.transform(fitted.estimator, setting.test_features)
 
-        def point(k: int) -> tuple[np.ndarray, dict[str, Any]]:
-            if str(k) not in setting.checkpoints:
-                centres = kmeans.fit_centres(reduced["train"], k, self.n_init, setting.seed)
-                setting.checkpoints[str(k)] = centres, _scores(setting, reduced, centres)
-            return setting.checkpoints[str(k)]
-
-        points = dict(
-            zip(ks, progress(thread_map(point, ks, 2**26), "Study", len(ks)), strict=True)
-        )
+        labels = {part: setting.dataset.labels_at(getattr(setting.split, part)) for part in reduced}
+        fits = {k: partial(_point, k, self.n_init, setting.seed) for k in ks}
+        points = run_points(fits, (reduced, labels), setting.checkpoints)
         table = [row for _, row in points.values()]
         bend = ks[elbow(ks, [row["mean_distance"] for row in table])] if len(ks) > 2 else None
         best = max(table, key=lambda row: -2 if row["silhouette"] is None else row["silhouette"])
@@ -94,20 +88,20 @@ class Cluster(Study):
         return sorted(ks)
 
 
-def _scores(setting: Setting, reduced: dict[str, Rows], centres: np.ndarray) -> dict[str, Any]:
-    train, labels = reduced["train"], setting.dataset.labels
+def _point(k: int, n_init: int, seed: int, shared: Any) -> tuple[np.ndarray, dict[str, Any]]:
+    reduced, labels = shared
+    train = reduced["train"]
+    centres = kmeans.fit_centres(train, k, n_init, seed)
     members, distances = kmeans.assign(train, centres)
-    rows = sample_of(
-        len(members), min(_SILHOUETTE_ROWS, 4 * rows_per_block(train.shape[1])), setting.seed
-    )
+    rows = sample_of(len(members), min(_SILHOUETTE_ROWS, 4 * rows_per_block(train.shape[1])), seed)
     silhouette = None
     if 1 < len(np.unique(members[rows])) < len(rows):
         silhouette = float(silhouette_score(dense(train[rows]), members[rows]))
-    row = {"k": len(centres), "mean_distance": float(distances.mean()), "silhouette": silhouette}
-    for part, X in reduced.items() if labels is not None else ():
-        actual = np.asarray(labels)[getattr(setting.split, part)]
-        row[f"{part}_ari"] = adjusted_rand_score(actual, kmeans.assign(X, centres)[0])
-    return row
+    row = {"k": k, "mean_distance": float(distances.mean()), "silhouette": silhouette}
+    for part, X in reduced.items():
+        if labels[part] is not None:
+            row[f"{part}_ari"] = adjusted_rand_score(labels[part], kmeans.assign(X, centres)[0])
+    return centres, row
 
 
 def _assignments(setting: Setting, members: dict[str, np.ndarray]) -> Table:

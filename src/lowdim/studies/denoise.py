@@ -1,6 +1,7 @@
 """Add noise, project and reconstruct: how many dimensions bring the clean data back?"""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any
 
 import numpy as np
@@ -14,9 +15,9 @@ from lowdim.evaluation.reducer_views import Viewer, spread_rows
 from lowdim.evaluation.scores import reconstruction_mse
 from lowdim.numerics.blocks import is_sparse, rows_per_block, spans, stack
 from lowdim.numerics.moments import column_moments
-from lowdim.numerics.progress import progress
 from lowdim.studies.base import Findings, Setting, Study
 from lowdim.studies.dimensions import check_grid, resolve_grid
+from lowdim.studies.points import run_points
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,10 +56,8 @@ class Denoise(Study):
         reducers = {count: widest.truncated(count) for count in counts} | {
             own: configured.estimator
         }
-        table = [
-            {"n_components": count} | _errors(setting, reducers[count], noisy, clean)
-            for count in progress(sorted(reducers), "Study")
-        ]
+        points = {count: partial(_errors, reducers[count]) for count in sorted(reducers)}
+        table = list(run_points(points, (noisy, clean), setting.checkpoints).values())
         best = min(table, key=lambda row: row["train_mse"])
         as_configured = next(row for row in table if row["n_components"] == own)
         part, count = list(clean)[-1], best["n_components"]
@@ -101,14 +100,12 @@ def _with_noise(X: np.ndarray, sigma: float, rng: np.random.Generator) -> np.nda
     return stack((b + sigma * rng.standard_normal(b.shape, np.float32) for b in blocks), len(X))
 
 
-def _errors(setting: Setting, reducer: Any, noisy: dict, clean: dict) -> dict[str, Any]:
-    key = str(reducer.n_components_)
-    if key not in setting.checkpoints:
-        setting.checkpoints[key] = {
-            f"{part}_mse": reconstruction_mse(reducer, reducer.transform(noisy[part]), clean[part])
-            for part in clean
-        }
-    return dict(setting.checkpoints[key])
+def _errors(reducer: Any, shared: Any) -> dict[str, Any]:
+    noisy, clean = shared
+    return {"n_components": reducer.n_components_} | {
+        f"{part}_mse": reconstruction_mse(reducer, reducer.transform(noisy[part]), clean[part])
+        for part in clean
+    }
 
 
 def _curve(table: Table, parts: list[str], sigma: float, best: int) -> Exhibit:
