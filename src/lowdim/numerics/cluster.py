@@ -76,7 +76,7 @@ class Cluster:
 
         def submit(part: slice) -> Any:
             block = self._send((address, part.start, part.stop), X, lambda: _portable(X[part]))
-            return self._submit(self._send(token, None, lambda: work, everywhere=True), block)
+            return self._submit(self._send(token, None, lambda: work), block)
 
         def collect(part: slice, future: Any) -> Any:
             for _ in range(_ATTEMPTS):
@@ -103,7 +103,7 @@ class Cluster:
 
         remaining = [(prepare, list(leaves)) for prepare, leaves in branches]
         for _ in range(_ATTEMPTS):
-            data = self._send(id(shared), shared, lambda: shared, everywhere=True)
+            data = self._send(id(shared), shared, lambda: shared)
             origins: dict[Any, tuple[list, Any]] = {}
             for prepare, leaves in remaining:
                 prepared = self._submit(prepare, data) if prepare and leaves else data
@@ -124,12 +124,13 @@ class Cluster:
         settings = {"memory": run.memory, "device": run.device}
         return self._client.submit(_on_worker, signature(), settings, work, argument, pure=False)
 
-    def _send(self, key: Any, owner: Any, make: Callable[[], Any], everywhere: bool = False) -> Any:
+    def _send(self, key: Any, owner: Any, make: Callable[[], Any]) -> Any:
         for _ in range(_ATTEMPTS):
             if key in self._sent and self._sent[key][1].status == "finished":
                 return self._sent[key][1]
             try:
-                (future,) = self._client.scatter([make()], broadcast=everywhere, hash=False)
+                # Workers fetch it from each other. Dask's broadcast can hang if one has just died.
+                (future,) = self._client.scatter([make()], hash=False)
                 self._sent[key] = owner, future  # holding the owner keeps its address from reuse
             except OSError:  # a worker died before the scheduler knew
                 self._check_workers()
