@@ -136,7 +136,7 @@ def _exhibits(table: Table, marks: dict[str, float]) -> list[Exhibit]:
             name="sweep_cost",
             title="Cost against dimensions",
             caption="The classifier's time to fit the training rows and to predict the test rows, "
-            "and the size of reducer and classifier together.",
+            "and the size of the arrays in reducer and classifier.",
             table=[{name: row[name] for name in costs} for row in table],
             charts=[chart("seconds", times), chart("megabytes", [column("model_megabytes", "")])],
         ),

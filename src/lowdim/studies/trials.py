@@ -1,5 +1,6 @@
 """Fit and score many pipelines on many splits. Each split refits everything on its own rows."""
 
+import io
 import pickle
 import time
 from collections import defaultdict
@@ -211,11 +212,22 @@ def _fit_and_predict(
     )
 
 
+class _ArrayScale(pickle.Pickler):
+    """Weighs a model's arrays. The rest of a pickle is small, and differs between processes."""
+
+    size = 0
+
+    def persistent_id(self, value: Any) -> int | None:
+        if not isinstance(value, np.ndarray):
+            return None
+        self.size += value.nbytes
+        return 0
+
+
 def _megabytes(model: Any) -> float:
-    arrays: list[pickle.PickleBuffer] = []
-    rest = pickle.dumps(model, protocol=5, buffer_callback=arrays.append)
-    # To the nearest kilobyte: the few bytes of bookkeeping differ from process to process.
-    return round((len(rest) + sum(array.raw().nbytes for array in arrays)) / resources.MB, 3)
+    scale = _ArrayScale(io.BytesIO())
+    scale.dump(model)
+    return scale.size / resources.MB
 
 
 def _failed(failure: Exception) -> Outcome:
