@@ -91,6 +91,10 @@ def test_labels_keep_their_letters(tmp_path, encoding, labels):
     assert list(read(tmp_path, content).labels[:3]) == labels
 
 
+def test_plain_ascii_needs_no_guess(tmp_path):
+    assert read(tmp_path, "a,kind\n" + "1.5,x\n2.5,y\n" * 9).notes == []
+
+
 def test_a_clean_table(tmp_path, frame):
     data = read(tmp_path, text(frame))
     assert_allclose(data.rows[:, :3], frame.iloc[:, :3])

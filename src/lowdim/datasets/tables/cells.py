@@ -29,6 +29,7 @@ _DELIMITERS = "\t;|, "  # among equals the earlier wins, since commas also serve
 _SAMPLE_BYTES = 2**23
 # Unicode and the Windows code pages. Among all encodings, a few accents are too little to go on.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030"]
+_ENCODINGS += ["ascii"]
 _ENCODINGS += [f"cp{page}" for page in (1252, 1250, 1251, 1253, 1254, 1255, 1256, 932, 949)]
 _PRIOR = {"Windows-1252": 2}  # far the commonest, and a few words fit its neighbours as well
 _END = "\0end"  # an unclosed quote swallows this last line, which gives it away
@@ -113,7 +114,7 @@ class Cells:
                 f"{self.path} is not text in a known encoding. Save it as CSV in UTF-8, "
                 "or name its encoding with dataset.encoding."
             )
-        return found["encoding"]
+        return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
 
     def _decoded(self) -> Iterator[str]:
         with self._bytes() as file:
