@@ -13,12 +13,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
+from lowdim.cli import main
 from lowdim.numerics.threads import serial_blas
 from lowdim.project import scaffold, stamps
 from lowdim.stages import fingerprint, job
 
 REPO = Path(__file__).parents[1]
+STORED = REPO / "tests" / "stored"
 STAGES = list(stamps.STAGES)
 BIN = Path(sys.executable).parent
 
@@ -33,6 +36,13 @@ def shared(name):
     if not path.exists():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"LOWDIM_DATA has no {name}")
     return path
+
+
+def lowdim_command(folder, *arguments, code=0):
+    with chdir(folder):
+        result = CliRunner().invoke(main, [str(a) for a in arguments], catch_exceptions=False)
+    assert result.exit_code == code, result.output
+    return result.output if code or arguments[0] == "init" else result.stdout
 
 
 def choices(group):

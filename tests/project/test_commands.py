@@ -1,14 +1,12 @@
 import io
 import json
 import zipfile
-from contextlib import chdir
 
 import numpy as np
 import pandas as pd
 import pytest
 import skops.io
-from click.testing import CliRunner
-from helpers import REPO, Project, normal, read_rows
+from helpers import STORED, Project, lowdim_command, normal, read_rows
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from scipy import sparse
@@ -17,16 +15,6 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import lowdim
-from lowdim.cli import main
-
-STORED = REPO / "tests" / "stored"
-
-
-def lowdim_command(folder, *arguments, code=0):
-    with chdir(folder):
-        result = CliRunner().invoke(main, [str(a) for a in arguments], catch_exceptions=False)
-    assert result.exit_code == code, result.output
-    return result.output if code or arguments[0] == "init" else result.stdout
 
 
 def predicted(text, key):
