@@ -7,7 +7,7 @@ INSTALL := $(VENV)/bin/python -m pip install --quiet --constraint constraints.tx
 
 # Run the pipeline.
 repro: $(VENV)/.base
-	@$(VENV)/bin/python -c "from lowdim.project.scaffold import ensure_identity; ensure_identity('.')"
+	@$(VENV)/bin/python -c "from lowdim.project.git import ensure_identity; ensure_identity('.')"
 	$(VENV)/bin/dvc repro
 
 test: $(VENV)/.dev

@@ -1,69 +1,60 @@
+# lowdim project layout 2
 # The pipeline. Its settings are in conf/, which `dvc exp run` composes into params.yaml.
 stages:
   # Checks the parameters, and writes one stamp per stage: its code, libraries and input.
   fingerprint:
     cmd: python src/stage.py fingerprint
     always_changed: true
-    outs: [data/stamps]
+    outs: [data/stages/stamps]
 
   # Fetches or reads the source.
   download:
     cmd: python src/stage.py download
-    deps: [data/stamps/download.json]
+    deps: [data/stages/stamps/download.json]
     params: [dataset]
-    outs: [data/raw]
-    metrics:
-      - reports/timings/download.json: {cache: false}
+    outs: [data/stages/raw]
 
   # Splits the rows, and learns their scaling from the training rows alone.
   prepare:
     cmd: python src/stage.py prepare
-    deps: [data/stamps/prepare.json, data/raw]
+    deps: [data/stages/stamps/prepare.json, data/stages/raw]
     params: [prepare, seed]
-    outs: [data/recipe]
-    metrics:
-      - reports/timings/prepare.json: {cache: false}
+    outs: [data/stages/recipe]
 
   # Writes the features as float32 memmaps.
   cache:
     cmd: python src/stage.py cache
-    deps: [data/stamps/cache.json, data/raw, data/recipe]
-    outs: [data/features]
-    metrics:
-      - reports/timings/cache.json: {cache: false}
+    deps: [data/stages/stamps/cache.json, data/stages/raw, data/stages/recipe]
+    outs: [data/stages/features]
 
-  # Fits the reducer, and projects both sets.
+  # Fits the reducer, and projects both sides.
   reduce:
     cmd: python src/stage.py reduce
-    deps: [data/stamps/reduce.json, data/raw, data/recipe, data/features]
+    deps: [data/stages/stamps/reduce.json, data/stages/raw, data/stages/recipe, data/stages/features]
     params: [reducer, seed, compute.device]
-    outs: [data/reduced]
-    metrics:
-      - reports/timings/reduce.json: {cache: false}
+    outs: [data/stages/reduced]
 
   # Fits the classifier.
   train:
     cmd: python src/stage.py train
-    deps: [data/stamps/train.json, data/raw, data/recipe, data/reduced]
+    deps: [data/stages/stamps/train.json, data/stages/raw, data/stages/recipe, data/stages/reduced]
     params: [classifier, seed, compute.device]
-    outs: [data/classifier]
-    metrics:
-      - reports/timings/train.json: {cache: false}
+    outs: [data/stages/classifier]
 
   # Scores the test rows.
   evaluate:
     cmd: python src/stage.py evaluate
     deps:
-      - data/stamps/evaluate.json
-      - data/raw
-      - data/recipe
-      - data/features
-      - data/reduced
-      - data/classifier
-    outs: [data/evaluation]
+      - data/stages/stamps/evaluate.json
+      - data/stages/raw
+      - data/stages/recipe
+      - data/stages/features
+      - data/stages/reduced
+      - data/stages/classifier
+    params: [seed, compute.device]
+    outs: [data/stages/evaluation]
     metrics:
       - reports/metrics.json: {cache: false}
-      - reports/timings/evaluate.json: {cache: false}
     plots:
       - reports/classes.csv:
           {cache: false, template: bar_horizontal, x: f1, y: class, title: F1 by class}
@@ -75,12 +66,11 @@ stages:
   # Runs the chosen study. Its stamp holds the other groups that the study uses.
   study:
     cmd: python src/stage.py study
-    deps: [data/stamps/study.json, data/raw, data/recipe, data/features]
+    deps: [data/stages/stamps/study.json, data/stages/raw, data/stages/recipe, data/stages/features]
     params: [study]
-    outs: [data/study, reports/study]
+    outs: [data/stages/study, reports/study]
     metrics:
       - reports/study.json: {cache: false}
-      - reports/timings/study.json: {cache: false}
     plots:
       - reports/plots/sweep.csv:
           {cache: false, template: sweep_curves, x: n_components, y: accuracy, title: Sweep}
@@ -89,14 +79,16 @@ stages:
   plot:
     cmd: python src/stage.py plot
     deps:
-      - data/stamps/plot.json
-      - data/evaluation
-      - data/study
-      - reports/metrics.json
-      - reports/timings/reduce.json
-      - reports/timings/train.json
-      - reports/timings/evaluate.json
-    params: [plot]
-    outs: [reports/figures, reports/report.html]
-    metrics:
-      - reports/timings/plot.json: {cache: false}
+      - data/stages/stamps/plot.json
+      - data/stages/raw
+      - data/stages/recipe
+      - data/stages/evaluation
+      - data/stages/study
+    params: [plot, preset]
+    outs: [data/stages/summary, reports/figures, reports/report.html]
+
+  # Says the result, also when every stage above came from the cache.
+  show:
+    cmd: python src/stage.py show
+    always_changed: true
+    deps: [data/stages/summary]

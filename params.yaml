@@ -1,4 +1,4 @@
-seal: 083bc7d6-66bec9c6
+seal: 0d49d057-66bec9c6
 preset: null
 seed: 42
 dataset:

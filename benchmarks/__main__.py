@@ -3,7 +3,7 @@
 import sys
 
 from benchmarks import estimators, measure, pipeline, scale
-from lowdim.errors import plain_errors
+from lowdim.terminal import plain_errors
 
 CASES = {
     "svc": estimators.svc,

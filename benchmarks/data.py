@@ -7,13 +7,14 @@ import numpy as np
 
 import lowdim
 from lowdim.datasets import FashionMnist, Mnist
-from lowdim.project import paths, scaffold
+from lowdim.pipeline.inputs import downloads
+from lowdim.project import scaffold
 
 
 @cache
 def pixels(name="MNIST"):
     """Training rows, their labels, test rows, their labels."""
-    data = {"MNIST": Mnist, "Fashion-MNIST": FashionMnist}[name]().load(paths.downloads())
+    data = {"MNIST": Mnist, "Fashion-MNIST": FashionMnist}[name]().load(downloads(Path.cwd()))
     X, y = data.rows / np.float32(255), np.unique(data.labels, return_inverse=True)[1]
     return X[~data.is_test], y[~data.is_test], X[data.is_test], y[data.is_test]
 

@@ -9,7 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import data, measure
-from lowdim.project import paths, stamps
+from lowdim.pipeline.inputs import downloads
+from lowdim.project import paths
+from lowdim.project.graph import STAGES
 from lowdim.project.parameters import read_params
 
 SCRIPT = Path(__file__).with_name("plain_script.py")
@@ -42,7 +44,9 @@ def whole_runs():
 
         mnist = data.project(folder, "mnist", "dataset=mnist", "reducer.n_components=154")
         ours = measure.command("dvc", "repro", cwd=mnist)
-        theirs = measure.command(sys.executable, SCRIPT, paths.downloads(), 10_000, 154, cwd=folder)
+        theirs = measure.command(
+            sys.executable, SCRIPT, downloads(Path.cwd()), 10_000, 154, cwd=folder
+        )
         accuracy = json.loads((mnist / paths.METRICS).read_text())["accuracy"]
         remark = f"accuracy {accuracy} against {theirs.result.split()[-1]}; {_stage_times(mnist)}"
         yield _row("Cold `dvc repro`, MNIST at 154", ours, "a plain script", theirs, remark)
@@ -55,7 +59,7 @@ def sweep():
         ours = measure.command("dvc", "repro", cwd=root)
         shares = read_params(root)["study"]["n_components"]
         theirs = measure.command(
-            sys.executable, SCRIPT, paths.downloads(), 1000, *shares, cwd=folder
+            sys.executable, SCRIPT, downloads(Path.cwd()), 1000, *shares, cwd=folder
         )
         found = [
             [float(row[c]) for c in ("n_components", "test_accuracy")] for row in sweep_table(root)
@@ -75,7 +79,7 @@ def sweep_table(root):
 
 
 def _stage_times(root):
-    times = {s: json.loads((root / paths.TIMINGS / f"{s}.json").read_text()) for s in stamps.STAGES}
+    times = {s: json.loads((root / paths.TIMINGS / f"{s}.json").read_text()) for s in STAGES}
     return ", ".join(f"{stage} {found['stage_seconds']:.1f}" for stage, found in times.items())
 
 

@@ -17,7 +17,8 @@ from benchmarks.pipeline import sweep_table
 from lowdim.numerics.moments import Moments
 from lowdim.numerics.resources import MB
 from lowdim.numerics.threads import serial_blas
-from lowdim.project import paths, stamps
+from lowdim.project import paths
+from lowdim.project.graph import STAGES
 from lowdim.reducers.spectrum import scatter_step
 
 
@@ -27,18 +28,18 @@ def memory():
             root = data.project(folder, str(number), f"compute.memory={budget}", *overrides)
             runs = {
                 stage: measure.command(sys.executable, "src/stage.py", stage, cwd=root)
-                for stage in ["fingerprint", *stamps.STAGES]
+                for stage in ["fingerprint", *STAGES]
             }
             hungriest = max(runs, key=lambda stage: runs[stage].megabytes)
             features = sum(
-                path.stat().st_size for path in (root / paths.FOLDERS["cache"]).rglob("*")
+                path.stat().st_size for path in (root / STAGES["cache"].folder).rglob("*")
             )
             yield {
                 "Case": case,
                 "Features, MB": features / MB,
                 "Budget": budget,
                 "Peak, MB": f"{runs[hungriest].megabytes:,.0f} ({hungriest})",
-                "Up to `reduce`, s": sum(runs[s].seconds for s in list(stamps.STAGES)[:4]),
+                "Up to `reduce`, s": sum(runs[s].seconds for s in list(STAGES)[:4]),
                 "All stages, s": sum(run.seconds for run in runs.values()),
                 "Accuracy": str(json.loads((root / paths.METRICS).read_text())["accuracy"]),
             }

@@ -1,4 +1,5 @@
-# The project's defaults. After an edit here, run `dvc exp run` to compose params.yaml again.
+# The project's defaults. After an edit in this folder, run `dvc exp run` to compose params.yaml again.
+# A file such as reducer/pca.yaml holds only the options that you change, such as `n_components: 20`.
 defaults:
   - _self_
   - dataset: mnist_5k

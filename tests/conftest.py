@@ -7,19 +7,22 @@ from helpers import BIN, Project
 from hypothesis import settings
 from sklearn.datasets import load_digits
 
+from lowdim.errors import worded_for
+from lowdim.terminal import as_override
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session", autouse=True)
 def isolated(tmp_path_factory):
-    """No git identity, no DVC settings of the user's, and this environment's commands."""
+    """No git identity, none of the user's settings or state, and this environment's commands."""
     home = tmp_path_factory.mktemp("settings")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PATH", f"{BIN}{os.pathsep}{os.environ['PATH']}")
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
-        for name in ("DVC_GLOBAL_CONFIG_DIR", "DVC_SITE_CACHE_DIR"):
+        for name in ("DVC_GLOBAL_CONFIG_DIR", "DVC_SITE_CACHE_DIR", "XDG_STATE_HOME"):
             patch.setenv(name, str(home / name))
         patch.delenv("DVC_ROOT", raising=False)
         yield
@@ -28,6 +31,13 @@ def isolated(tmp_path_factory):
 @pytest.fixture(scope="session")
 def digits():
     return load_digits(return_X_y=True)
+
+
+@pytest.fixture
+def as_in_a_project():
+    """Advice names a project's options."""
+    with worded_for(as_override):
+        yield
 
 
 @pytest.fixture

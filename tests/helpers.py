@@ -15,14 +15,19 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from lowdim import stages
 from lowdim.cli import main
+from lowdim.errors import worded_for
 from lowdim.numerics.threads import serial_blas
-from lowdim.project import scaffold, stamps
-from lowdim.stages import fingerprint, job
+from lowdim.pipeline.catalogue import BUILT_IN
+from lowdim.project import graph, scaffold
+from lowdim.project.composition import compose_params, write_params
+from lowdim.terminal import as_override
 
 REPO = Path(__file__).parents[1]
 STORED = REPO / "tests" / "stored"
-STAGES = list(stamps.STAGES)
+STAGES = list(graph.STAGES)
+FOLDERS = {name: stage.folder for name, stage in graph.STAGES.items()}
 BIN = Path(sys.executable).parent
 
 
@@ -42,11 +47,16 @@ def lowdim_command(folder, *arguments, code=0):
     with chdir(folder):
         result = CliRunner().invoke(main, [str(a) for a in arguments], catch_exceptions=False)
     assert result.exit_code == code, result.output
-    return result.output if code or arguments[0] == "init" else result.stdout
+    return result.stdout if arguments[0] in ("predict", "transform") and not code else result.output
+
+
+def notes_of(folder, *arguments):
+    with chdir(folder):
+        return CliRunner().invoke(main, [str(a) for a in arguments], catch_exceptions=False).stderr
 
 
 def choices(group):
-    return sorted(path.stem for path in (REPO / "conf" / group).glob("*.yaml"))
+    return sorted(path.stem for path in (BUILT_IN / group).glob("*.yaml"))
 
 
 def read_rows(path):
@@ -86,11 +96,21 @@ class Project:
 
     def run(self, until="study"):
         """The real stages, without DVC and without a new process for each."""
-        with chdir(self.root), serial_blas:
-            fingerprint.run()
-            for stage in STAGES[: STAGES.index(until) + 1]:
-                job.execute(stage, time.perf_counter())
+        with chdir(self.root), worded_for(as_override), serial_blas:
+            for stage in ["fingerprint", *STAGES[: STAGES.index(until) + 1]]:
+                stages.execute(stage, self.root)
+            if until == "plot":
+                stages.execute("show", self.root)
         return self
+
+    def compose(self, *overrides):
+        """What `dvc exp run` does before the stages."""
+        write_params(self.root, compose_params(self.root, overrides))
+        return self
+
+    def write(self, path, text):
+        (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / path).write_text(text)
 
     def start(self, *command):
         return subprocess.Popen(
@@ -138,7 +158,7 @@ class Project:
 
     @property
     def figures(self):
-        return {path.stem for path in (self.root / "reports/figures").iterdir()}
+        return {path.stem for path in (self.root / "reports/figures").glob("*.png")}
 
     def table(self, name):
         return read_rows(self.root / "reports" / "study" / f"{name}.csv")
@@ -148,7 +168,7 @@ class Project:
 
 
 def ran(output):
-    """The stages that DVC really ran, beside the fingerprint."""
+    """The stages that DVC really ran, beside the two that always do."""
     return [s for s in STAGES if s in re.findall(r"Running stage '(\w+)'", output)]
 
 

@@ -1,7 +1,12 @@
-"""DVC loads this before it composes params.yaml, to stop an edit of that file from being lost."""
+"""DVC loads this before it composes params.yaml.
+
+It shows Hydra lowdim's built-in choices, and stops a run that would lose an edit or a file.
+"""
 
 from pathlib import Path
 
-from lowdim.project.composition import register_seal
+from lowdim.project.composition import CatalogueFirst, CatalogueSource, register_seal
 
-register_seal(Path(__file__).parents[2])
+__all__ = ["CatalogueFirst", "CatalogueSource"]
+
+register_seal(Path(__file__).parents[2], layout=2)

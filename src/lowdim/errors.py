@@ -1,17 +1,82 @@
-"""The one error that users are meant to read, and the wording that messages share."""
+"""The one error that users are meant to read, and advice in the words of the front they use.
+
+The library knows an option by one name, such as `dataset.header`. A front spells it as its user
+would type it: `-S dataset.header=true`, `--header` or `dataset={'header': True}`.
+"""
 
 import difflib
-import errno
 import importlib.util
 import shlex
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TypeAlias
+
+# Spells an option, with its value unless that is `...`. None if this front has no such option.
+Front: TypeAlias = Callable[[str, Any], str | None]
+
+
+@dataclass(frozen=True)
+class Cure:
+    """Advice that rests on an option, for which `{}` stands. A front without it leaves this out."""
+
+    text: str
+    option: str
+    value: Any = ...
 
 
 class LowdimError(ValueError):
-    """Bad input. The message names the cause and the cure, and is shown without a traceback."""
+    """Bad input. The message names the cause and the cures, and is shown without a traceback."""
+
+    def __init__(self, cause: str, *cures: Cure | str) -> None:
+        super().__init__(advise(cause, *cures))
+        self.cause, self.cures = cause, cures
+
+
+def _estimator_alone(option: str, value: Any) -> str | None:
+    """Without a front, the caller holds an estimator or a loaded model."""
+    group, _, name = option.partition(".")
+    keyword = name if value is ... else f"{name}={value!r}"
+    if group == "compute":
+        return f"lowdim.compute({keyword}{'=...' * (value is ...)})"
+    if option in ("trusted", "force"):
+        return f"{option}={value!r}"
+    return keyword if name and group in ("reducer", "classifier") else None
+
+
+_front: ContextVar[Front] = ContextVar("front", default=_estimator_alone)
+current_front = _front.get
+
+
+@contextmanager
+def worded_for(front: Front) -> Iterator[None]:
+    token = _front.set(front)
+    try:
+        yield
+    finally:
+        _front.reset(token)
+
+
+def spell(option: str, value: Any = ...) -> str:
+    """An option as the subject of a sentence, which cannot be left out."""
+    return current_front()(option, value) or option.rpartition(".")[2]
+
+
+def advise(cause: str, *cures: Cure | str) -> str:
+    """The cause, then one sentence with the cures that this front's user can apply."""
+    offered = []
+    for cure in cures:
+        if isinstance(cure, str):
+            offered.append(cure)
+        elif option := current_front()(cure.option, cure.value):
+            offered.append(cure.text.replace("{}", option, 1))
+    if not offered:
+        return cause
+    sentence = ", or ".join(offered) if len(offered) < 3 else "; or ".join(offered)
+    return f"{cause} {sentence[0].upper()}{sentence[1:]}."
 
 
 def listing(names: Iterable[object], most: int = 12) -> str:
@@ -37,23 +102,3 @@ def require_extra(module: str, extra: str, needed_by: str) -> None:
     if (pins := Path(__file__).parents[2] / "constraints.txt").exists():
         command += f" -c {shlex.quote(str(pins))}"
     raise LowdimError(f"{needed_by} needs {module}, which is not installed. Run:\n  {command}")
-
-
-@contextmanager
-def plain_errors() -> Iterator[None]:
-    """End the program with a message for what users can cure. Bugs keep their traceback."""
-    try:
-        yield
-    except LowdimError as error:
-        sys.exit(f"lowdim: {error}")
-    except KeyboardInterrupt:
-        print("lowdim: interrupted. Run the same command again to continue.", file=sys.stderr)
-        sys.exit(130)
-    except MemoryError:
-        sys.exit("lowdim: out of memory. Lower compute.memory or prepare.max_train.")
-    except BrokenPipeError:
-        raise  # the reader has gone, as with `| head`; click ends quietly
-    except OSError as error:
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        cure = "Free some disk space" if full else "Check the path and its permissions"
-        sys.exit(f"lowdim: {error}. {cure}, then run the command again.")

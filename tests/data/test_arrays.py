@@ -7,6 +7,8 @@ from scipy import sparse
 from lowdim import LowdimError
 from lowdim.datasets import Arrays
 
+pytestmark = pytest.mark.usefixtures("as_in_a_project")
+
 X, Y = normal(20, 6), np.arange(20) % 2
 
 
@@ -46,7 +48,7 @@ def test_a_sparse_matrix_with_a_file_of_labels(tmp_path, form, labels):
     names = np.array(["ham", "spam mail"])[Y]
     np.save(tmp_path / "y.npy", names)
     (tmp_path / "y.txt").write_text("\n".join(["kind", *names]))
-    data = load(tmp_path / "a.npz", label=str(tmp_path / labels))
+    data = load(tmp_path / "a.npz", label=tmp_path / labels)
     assert_array_equal(data.rows.toarray(), X * (X > 0))
     assert_array_equal(data.labels, names)
 
@@ -56,7 +58,7 @@ def test_a_table_of_labels_is_matched_by_id(tmp_path):
     (tmp_path / "y.csv").write_text(
         "topic,id\n" + "".join(f"{Y[i]},d{i}\n" for i in range(19, -1, -1))
     )
-    assert_array_equal(load(tmp_path / "a.npz", label=str(tmp_path / "y.csv")).labels, Y)
+    assert_array_equal(load(tmp_path / "a.npz", label=tmp_path / "y.csv").labels, Y)
 
 
 @pytest.mark.parametrize(

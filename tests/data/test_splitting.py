@@ -11,6 +11,8 @@ from lowdim import LowdimError
 from lowdim.datasets.dataset import Dataset, Layout
 from lowdim.datasets.splitting import folds, holdout, split_rows
 
+pytestmark = pytest.mark.usefixtures("as_in_a_project")
+
 
 def dataset(X, y=None, **fields):
     return Dataset(X, Layout("array", X.shape[1]), y, **fields)

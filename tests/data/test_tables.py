@@ -13,6 +13,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from lowdim import LowdimError
 from lowdim.datasets import Table, limits
 
+pytestmark = pytest.mark.usefixtures("as_in_a_project")
+
 LABELS = ["NA", "007", "bénin"]
 
 

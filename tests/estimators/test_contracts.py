@@ -4,19 +4,19 @@ import pickle
 
 import numpy as np
 import pytest
-from helpers import REPO, choices
+from helpers import choices
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.utils.estimator_checks import check_estimator
 
 import lowdim
-from lowdim import fitting
-from lowdim.choice import Choice
 from lowdim.datasets.dataset import Layout
 from lowdim.datasets.recipe import fit_recipe
-from lowdim.model.exchange import save_model
-from lowdim.model.preprocessor import assemble
+from lowdim.estimators import fitting
 from lowdim.numerics import resources
-from lowdim.project.parameters import read_yaml
+from lowdim.pipeline.catalogue import BUILT_IN, read_yaml
+from lowdim.pipeline.choice import Choice
+from lowdim.pipeline.exchange import save_model
+from lowdim.pipeline.preprocessor import assemble
 
 CONFIGS = [(group, name) for group in ("reducer", "classifier") for name in choices(group)]
 WEIGHTS = {"check_sample_weight_equivalence_on_dense_data": "as in libsvm, gamma ignores weights"}
@@ -51,7 +51,7 @@ def test_scikit_learns_checks(estimator):
 
 @pytest.mark.parametrize(("group", "name"), CONFIGS)
 def test_every_config_fits_repeats_and_survives_saving(group, name, digits, tmp_path):
-    choice = Choice.from_config(read_yaml(REPO / "conf" / group / f"{name}.yaml"))
+    choice = Choice.from_config(read_yaml(BUILT_IN / group / f"{name}.yaml"))
     choice.check(group)
     assert choice.name == name
     rows, width = (40, 3) if name == "fuzzy_tree_reference" else (150, 14)

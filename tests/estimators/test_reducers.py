@@ -84,5 +84,5 @@ def test_manifold_learners_unroll_the_swiss_roll():
 
 @pytest.mark.parametrize("learner", [Isomap, LLE])
 def test_manifold_learners_refuse_a_size_that_cannot_fit(learner):
-    with pytest.raises(LowdimError, match=r"prepare\.max_train"):
+    with pytest.raises(LowdimError, match=r"at most 10,000 training rows.*Use kernel PCA"):
         learner().fit(normal(60_000, 3))

@@ -13,8 +13,7 @@ from helpers import REPO, normal, shared, wait_for, without_times
 from numpy.testing import assert_array_equal
 
 from lowdim import PCA, LowdimError
-from lowdim.numerics import resources
-from lowdim.numerics.cluster import connect
+from lowdim.numerics.workers import connect
 from lowdim.project import paths
 
 pytestmark = pytest.mark.long
@@ -66,7 +65,7 @@ def test_pca_is_the_same_to_the_bit_sends_each_block_once_and_outlives_a_worker(
     victim, _ = dask.workers(2)
     X = normal(90_000, 200).astype(np.float32) * np.linspace(1, 5, 200, dtype=np.float32)
     alone = PCA(5).fit_transform(X)
-    with connect(dask.address) as cluster, resources.using(cluster=cluster):
+    with connect(dask.address) as cluster:
         sent, scatter = [], cluster._client.scatter
         cluster._client.scatter = lambda data, **k: (
             sent.append(getattr(data[0], "nbytes", 0)) or scatter(data, **k)

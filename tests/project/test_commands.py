@@ -23,7 +23,10 @@ def predicted(text, key):
 
 
 def assert_equal_to_evaluate(project, text, key):
-    found, rows = predicted(text, key), read_rows(project.root / "data/evaluation/predictions.csv")
+    found, rows = (
+        predicted(text, key),
+        read_rows(project.root / "data/stages/evaluation/predictions.csv"),
+    )
     assert [found[row[key]] for row in rows] == [row["predicted"] for row in rows]
 
 
@@ -203,10 +206,10 @@ def test_damaged_foreign_and_newer_models_get_a_message(tmp_path):
     skops.io.dump(Pipeline([("reducer", FunctionTransformer(json.loads))]), tmp_path / "foreign")
     assert all("not a lowdim model" in attempt(name) for name in ("cut", "holed", "foreign"))
     assert "json.loads" in attempt(with_manifest("foreign", 1))
-    assert "upgrade" in attempt(with_manifest("newer", 2))
+    assert "upgrade" in attempt(with_manifest("newer", 99))
 
 
 def test_help_and_version(tmp_path):
     assert lowdim.__version__ in lowdim_command(tmp_path, "--version")
-    for command in ("init", "predict", "transform", "export"):
-        assert f"  lowdim {command} " in lowdim_command(tmp_path, command, "--help")
+    for command in ("run", "init", "adopt", "upgrade", "predict", "transform", "export"):
+        assert f"  lowdim {command}" in lowdim_command(tmp_path, command, "--help")

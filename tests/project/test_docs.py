@@ -4,8 +4,9 @@ import pytest
 from helpers import REPO, Project, choices, read_rows
 
 import lowdim
-from lowdim.project.composition import compose_params, override_text, write_params
-from lowdim.project.parameters import read_yaml
+from lowdim.pipeline.catalogue import BUILT_IN, read_yaml
+from lowdim.project.composition import compose_params, write_params
+from lowdim.terminal import override_text
 
 PAGES = [*REPO.glob("*.md"), *(REPO / "docs").glob("*.md")]
 
@@ -26,7 +27,7 @@ def test_the_reference_lists_every_choice_with_its_defaults(group):
     rows = dict(re.findall(r"^\| `(\w+)` \|(.*)", section, re.MULTILINE)) or {"default": section}
     assert sorted(rows) == choices(group)
     for name, row in rows.items():
-        config = read_yaml(REPO / "conf" / group / f"{name}.yaml")
+        config = read_yaml(BUILT_IN / group / f"{name}.yaml")
         assert dict(re.findall(r"`(\w+)=(.*?)`", row)) == {
             option: override_text(value).strip("'")
             for option, value in config.items()
@@ -46,15 +47,15 @@ def test_links_lead_somewhere():
     assert links and [link for path, link in links if not (path.parent / link).exists()] == []
 
 
-def test_the_python_example_runs():
-    (example,) = blocks("python", "python")
-    exec(example, names := {})
-    assert names["model"][-1].C == 10
+def test_the_python_examples_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(blocks("python", "python")), names := {})
+    assert names["model"][-1].C == 10 and (tmp_path / "tumours/model.skops").exists()
 
 
 def test_a_classifier_is_one_yaml_file(project):
     run = project("dataset=iris")
-    (run.root / "conf/classifier/bayes.yaml").write_text(*blocks("configuration", "yaml"))
+    run.write("conf/classifier/bayes.yaml", *blocks("configuration", "yaml"))
     run.edit("conf/config.yaml", "classifier: svc", "classifier: bayes")
     write_params(run.root, compose_params(run.root))
     assert run.run().metrics["accuracy"] > 0.8

@@ -5,7 +5,7 @@ import signal
 import sys
 
 import pytest
-from helpers import STAGES, ran, wait_for, without_times
+from helpers import FOLDERS, STAGES, ran, wait_for, without_times
 
 from lowdim.project import paths
 
@@ -36,14 +36,14 @@ def interrupt(project, command, condition, signal_number):
 @pytest.mark.parametrize("signal_number", [signal.SIGKILL, signal.SIGINT], ids=["kill", "ctrl-c"])
 def test_an_interruption_in_every_stage(clone, finished, signal_number, monkeypatch):
     clone.edit("src/stage.py", "import sys\n", PAUSE)
-    clone.call("rm", "-r", ".dvc/cache", *paths.FOLDERS.values(), paths.FIGURES)
+    clone.call("rm", "-r", ".dvc/cache", *FOLDERS.values(), paths.FIGURES)
     paused = clone.root / "paused"
     for stage in ["fingerprint", *STAGES]:
         monkeypatch.setenv("PAUSE_IN", stage)
         output = interrupt(clone, ["dvc", "repro"], paused.exists, signal_number)
         paused.unlink()
         assert signal_number == signal.SIGKILL or "lowdim: interrupted" in output
-        assert not (clone.root / paths.FOLDERS.get(stage, "absent")).exists()
+        assert not (clone.root / FOLDERS.get(stage, "absent")).exists()
     monkeypatch.delenv("PAUSE_IN")
     assert ran(clone.dvc("repro")) == ["plot"]
     assert clone.metrics == finished.metrics
@@ -66,9 +66,9 @@ def test_a_study_continues_after_an_interruption(clone, project, signal_number):
 def test_a_full_disk(clone, finished):
     # A limit on file size makes writes fail part-way, as a full disk does.
     limited = f"ulimit -f 2; exec {sys.executable} src/stage.py download"
-    clone.call("rm", "-r", ".dvc/cache", paths.FOLDERS["download"])
+    clone.call("rm", "-r", ".dvc/cache", FOLDERS["download"])
     assert "Free some disk space" in clone.call("sh", "-c", limited, fails=True)
-    assert not (clone.root / paths.FOLDERS["download"]).exists()
+    assert not (clone.root / FOLDERS["download"]).exists()
     assert "download" in ran(clone.dvc("repro")) and clone.metrics == finished.metrics
 
 

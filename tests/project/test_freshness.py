@@ -7,10 +7,12 @@ import sys
 
 import numpy as np
 import pytest
-from helpers import STAGES, Project, normal, ran
+from helpers import FOLDERS, REPO, STAGES, Project, normal, ran
 
-from lowdim.project import paths, stamps
+from lowdim.pipeline.catalogue import read_yaml
+from lowdim.project import graph, paths, stamps
 from lowdim.project.parameters import read_params
+from lowdim.project.workspace import Workspace
 
 FROM_TRAIN = ["train", "evaluate", "plot"]
 OWN_CLASSIFIER = """
@@ -24,7 +26,12 @@ class Always(DummyClassifier):
 def test_each_parameter_reruns_only_what_it_affects(clone):
     first = clone.metrics
     assert ran(clone.experiment("classifier.C=0.001")) == FROM_TRAIN
-    assert "accuracy" in clone.dvc("metrics", "diff") and clone.metrics != first
+    for table in (
+        clone.dvc("metrics", "diff"),
+        clone.dvc("exp", "show", "--only-changed", "--csv"),
+    ):
+        assert "accuracy" in table and "seconds" not in table
+    assert clone.metrics != first
     assert ran(clone.experiment("plot.dpi=50")) == ["plot"]
     assert clone.metrics == first  # restored from the run cache
     assert ran(clone.experiment("reducer.n_components=2")) == ["reduce", *FROM_TRAIN]
@@ -34,13 +41,14 @@ def test_each_parameter_reruns_only_what_it_affects(clone):
         assert {row["rev"] for row in plot["content"]["data"]["values"]} == {"workspace", "HEAD"}
     assert ran(clone.experiment("compute.n_jobs=1", "compute.memory=200MB")) == []
     (clone.root / "README.md").write_text("A doc")
-    assert ran(clone.dvc("repro")) == []
+    assert ran(output := clone.dvc("repro")) == []
+    assert f"Accuracy {first['accuracy']:.4f}" in output  # although nothing ran
 
 
 def test_one_is_not_one_point_zero(clone):
     clone.edit("params.yaml", "n_components: 1\n", "n_components: 1.0\n")
     assert "n_components=1.0 does not suit" in clone.dvc("repro", fails=True)
-    assert (clone.root / "data/reduced/train.npy").exists()
+    assert (clone.root / "data/stages/reduced/train.npy").exists()
 
 
 def test_a_change_of_source_or_of_a_library_reruns_its_stages(clone, monkeypatch, tmp_path):
@@ -54,6 +62,33 @@ def test_a_change_of_source_or_of_a_library_reruns_its_stages(clone, monkeypatch
     (upgraded / "METADATA").write_text("Name: matplotlib\nVersion: 99\n")
     monkeypatch.setenv("PYTHONPATH", str(upgraded.parent))
     assert ran(clone.dvc("repro")) == ["plot"]
+
+
+def test_code_that_a_stage_does_not_run_leaves_it_alone(clone):
+    for file in (
+        "cli/models.py",
+        "reducers/kernel_pca.py",
+        "studies/sweep.py",
+        "datasets/images.py",
+    ):
+        clone.edit(f"src/lowdim/{file}", "\n\n", "\n\n# A comment.\n")
+    assert ran(clone.dvc("repro")) == []
+    clone.edit("src/lowdim/report/findings/model.py", "test rows, on", "unseen rows, on")
+    assert ran(output := clone.dvc("repro")) == ["plot"] and "unseen rows" in output
+
+
+def test_dvc_yaml_is_the_table_of_stages():
+    written = read_yaml(REPO / paths.PIPELINE)["stages"]
+    assert list(written) == ["fingerprint", *STAGES, "show"]
+    assert written["show"]["deps"] == [str(FOLDERS["plot"])]
+    for stage in (graph.FINGERPRINT, *graph.STAGES.values()):
+        found = written[stage.name]
+        deps = [stage.stamp] * (stage.name in STAGES) + [FOLDERS[name] for name in stage.reads]
+        in_git = [path for kind in ("metrics", "plots") for (path,) in found.get(kind, [])]
+        assert found["cmd"] == f"python src/stage.py {stage.name}"
+        assert found.get("deps", []) == list(map(str, deps))
+        assert found.get("params", []) == list(stage.params)
+        assert found["outs"] + in_git == list(map(str, stage.outputs))
 
 
 def test_a_single_stage_refuses_an_old_stamp(clone):
@@ -72,7 +107,7 @@ def test_neither_conf_nor_params_is_silently_overruled(clone):
         assert "edited by hand" in clone.dvc("exp", "run", *how, fails=True)
         assert (clone.root / "params.yaml").read_text() == edited
     assert ran(clone.dvc("repro")) == ["plot"]
-    clone.edit("conf/plot/default.yaml", "dpi: 110", "dpi: 60")
+    clone.write("conf/plot/default.yaml", "dpi: 60\n")
     assert "conf/ has changed" in clone.dvc("repro", fails=True)
     (clone.root / "params.yaml").unlink()
     assert ran(clone.experiment()) == ["plot"]
@@ -87,14 +122,14 @@ def test_bad_parameters_stop_the_run_before_any_output_is_deleted(clone):
         ("classifier.kernel='$(touch made)'", "'kernel' parameter"),
     ]:
         assert message in clone.experiment(override, fails=True)
-    assert all((clone.root / path).exists() for path in [*paths.FOLDERS.values(), paths.REPORT])
+    assert all((clone.root / path).exists() for path in [*FOLDERS.values(), paths.REPORT])
     assert not (clone.root / "made").exists()
 
 
 @pytest.mark.long
 def test_queued_experiments_run_their_snapshot_side_by_side(clone):
     (clone.root / "src/mine.py").write_text(OWN_CLASSIFIER)
-    (clone.root / "conf/classifier/mine.yaml").write_text("name: mine\n_target_: mine.Always\n")
+    clone.write("conf/classifier/mine.yaml", "name: mine\n_target_: mine.Always\n")
     clone.commit()
     clone.dvc("exp", "run", "--queue", "-n", "own", "-S", "classifier=mine")
     clone.dvc("exp", "run", "--queue", "-n", "wide", "-S", "reducer.n_components=3")
@@ -121,7 +156,8 @@ def test_a_fresh_clone_runs_every_stage_and_gets_the_same_metrics(finished, tmp_
     fresh = Project(tmp_path / "fresh")
     assert ran(fresh.dvc("repro")) == STAGES
     assert (fresh.root / paths.METRICS).read_bytes() == (finished.root / paths.METRICS).read_bytes()
-    for folder in paths.FOLDERS.values():  # the bytes repeat too, so DVC stores them once
+    assert fresh.call("git", "status", "--short") == ""
+    for folder in FOLDERS.values():  # the bytes repeat too, so DVC stores them once
         for path in (fresh.root / folder).iterdir():
             assert path.read_bytes() == (finished.root / folder / path.name).read_bytes(), path
 
@@ -133,7 +169,7 @@ def test_a_deselected_study_leaves_nothing(clone):
     assert {row["set"] for row in plot["content"]["data"]["values"]} == {"validation", "test"}
     assert ran(clone.experiment()) == []
     assert clone.json("study") == {} and "sweep" not in clone.figures
-    assert [path.name for path in (clone.root / paths.STUDY_TABLES).iterdir()] == ["none.csv"]
+    assert [path.name for path in (clone.root / paths.STUDY_TABLES).glob("*.csv")] == ["none.csv"]
 
 
 @pytest.mark.long
@@ -151,7 +187,7 @@ SPY = """
 import json, sys
 sys.path.insert(0, "src")
 from lowdim.stages import main
-main()
+main(layout=2)
 files = [m.__file__ for n, m in sys.modules.items() if n.startswith("lowdim.")]
 print(json.dumps([files, sorted({name.partition(".")[0] for name in sys.modules})]))
 """
@@ -164,15 +200,11 @@ def test_a_stamp_covers_what_its_stage_imports_and_heavy_libraries_stay_out(stag
         clone = Project.cloned(clone.root, "dataset=iris", "study=sweep").run(until="cache")
     output = clone.call(sys.executable, "-c", SPY, stage)
     files, libraries = json.loads(output.splitlines()[-1])
-    covered = stamps.make_stamp(stage, clone.root, read_params(clone.root), {})["code"]
-    own = [file.rpartition("src/lowdim/")[2] for file in files]
-    assert [
-        file
-        for file in own
-        if "/" in file
-        and not any(file == part or file.startswith(f"{part}/") for part in covered)
-        and not file.endswith("__init__.py")
-    ] == []
+    params = Workspace.open(clone.root).written_out
+    covered = set().union(*(stamps.code_of(s, params) for s in graph.with_upstream((stage,))))
+    covered = {file.relative_to(REPO / "src/lowdim").as_posix() for file in covered}
+    assert {file.rpartition("src/lowdim/")[2] for file in files} <= covered
+    assert not [file for file in covered if file.startswith(("cli/", "api/", "project/upgrade"))]
     heavy = {"torch", "distributed", "dvc"} | (
         {"sklearn"} if stage in ("prepare", "cache", "plot") else set()
     )

@@ -44,4 +44,6 @@ def test_three_commands_from_a_wheel(tmp_path, monkeypatch):
         rows = project.metrics["n_train"] + project.metrics["n_test"]
         project.call("lowdim", "predict", data, "-o", "predictions.csv")
         assert len((project.root / "predictions.csv").read_text().splitlines()) == rows + 1
+    said = here.call("lowdim", "run", "wine.csv", "--label", "target", "-S", "study=sweep")
+    assert "Adopt it" in said and (tmp_path / "wine-lowdim/model.skops").exists()
     assert "lowdim[torch]" in project.experiment("classifier=softmax", fails=True)

@@ -9,14 +9,24 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lowdim import LowdimError
+from lowdim.api.keywords import params_from
+from lowdim.pipeline.catalogue import Catalogue
+from lowdim.pipeline.checks import checked
 from lowdim.project import composition, seal, stamps
+from lowdim.project.graph import STAGES
 from lowdim.project.parameters import read_params
-from lowdim.project.validation import validate
 from lowdim.stages import fingerprint
+from lowdim.terminal import override_text
+
+pytestmark = pytest.mark.usefixtures("as_in_a_project")
 
 
 def check(*overrides):
-    validate(REPO, composition.compose_params(REPO, overrides))
+    checked(written_out(REPO, *overrides))
+
+
+def written_out(root, *overrides):
+    return Catalogue(root / "conf").written_out(composition.compose_params(root, overrides))
 
 
 def test_the_committed_parameters_are_the_defaults():
@@ -29,8 +39,8 @@ def test_the_committed_parameters_are_the_defaults():
         ("+classifier.c=1", "Did you mean 'C'"),
         ("classifier.C=big", "'C' parameter"),
         ("classifier.C=-1", "'C' parameter"),
-        ("classifier.class_weight=None", "Write null"),
-        ("classifier.kernel=precomputed", "only in Python"),
+        ("classifier.class_weight=None", "Write -S classifier.class_weight=null"),
+        ("classifier.kernel=precomputed", "cannot be precomputed"),
         ("classifier._target_=sklearn.svm.Nope", "cannot be loaded"),
         ("reducer.n_components=0", "whole number from 1"),
         ("reducer=isomap reducer.n_components=0.9", "does not suit Isomap"),
@@ -101,7 +111,7 @@ def test_every_bundled_data_set_runs(project, name):
 def test_every_estimator_runs_through_the_stages(project, choice):
     run = project("dataset=iris", "prepare.max_train=60", choice).run(until="evaluate")
     assert run.metrics["accuracy"] > 0.6
-    assert "converge" not in (run.root / "data/classifier/notes.json").read_text()
+    assert "converge" not in (run.root / "data/stages/classifier/record.json").read_text()
 
 
 @pytest.mark.parametrize(
@@ -125,15 +135,12 @@ def test_the_printed_command_gives_the_same_parameters(overrides):
 
 @given(st.text(st.characters(categories=["L", "N", "P", "Zs", "S"], exclude_characters="$")))
 def test_any_text_survives_hydras_grammar(text):
-    assert (
-        OverridesParser.create().parse_override(f"a={composition.override_text(text)}").value()
-        == text
-    )
+    assert OverridesParser.create().parse_override(f"a={override_text(text)}").value() == text
 
 
 def test_a_study_reruns_only_for_what_it_uses():
     def stamp(*overrides):
-        return stamps.make_stamp("study", REPO, composition.compose_params(REPO, overrides), {})
+        return stamps.make_stamp(STAGES["study"], REPO, written_out(REPO, *overrides), {})
 
     assert stamp("study=cluster") == stamp("study=cluster", "classifier.C=3")
     assert stamp("study=cluster") != stamp("study=cluster", "reducer.whiten=true")
@@ -144,17 +151,38 @@ def test_a_listed_choices_config_and_the_seed_reach_their_stamps(project):
     run = project("dataset=moons", "study=compare")
 
     def stamp(stage, *overrides):
-        return stamps.make_stamp(
-            stage, run.root, composition.compose_params(run.root, overrides), {}
-        )
+        return stamps.make_stamp(STAGES[stage], run.root, written_out(run.root, *overrides), {})
 
     before = stamp("study")
-    run.edit("conf/classifier/knn.yaml", "n_neighbors: 5", "n_neighbors: 3")
+    run.write("conf/classifier/knn.yaml", "n_neighbors: 3")
     assert stamp("study") != before and stamp("download") != stamp("download", "seed=1")
+
+
+@pytest.mark.parametrize(
+    "override", [f"{g}={n}" for g in ("experiment", "dataset", "study") for n in choices(g)]
+)
+def test_python_composes_what_hydra_does(override):
+    composed = composition.compose_params(None, [override])
+    assert composed == {"seal": None} | params_from(dict([override.split("=")]))
+
+
+def test_a_project_holds_its_changes_and_finds_the_rest_in_the_package(project):
+    run = project("dataset=iris", "classifier.C=3", "+classifier.decision_function_shape=ovo")
+    conf = run.root / "conf"
+    assert sorted(path.name for path in conf.rglob("*.yaml")) == ["config.yaml", "svc.yaml"]
+    assert len((conf / "classifier/svc.yaml").read_text().splitlines()) == 3
+    run.write("conf/reducer/pca.yaml", "whiten: yes")
+    run.write("conf/reducer/lda.yaml", "name: lda\n_target_: sklearn.decomposition.FastICA")
+    run.edit("conf/config.yaml", "  - plot: default\n", "")  # as if a release had added the group
+    params = composition.compose_params(run.root)
+    assert (params["classifier"]["C"], params["classifier"]["kernel"]) == (3, "rbf")
+    assert (params["reducer"]["whiten"], params["plot"]) == (True, {"dpi": 110})
+    other = composition.compose_params(run.root, ["classifier=logistic", "reducer=lda"])
+    assert other["classifier"]["C"] == 1 and "shrinkage" not in other["reducer"]
 
 
 def test_broken_yaml_is_named(project):
     run = project()
     run.edit("params.yaml", "seed: 42", "seed: [")
     with chdir(run.root), pytest.raises(LowdimError, match="not valid YAML"):
-        fingerprint.run()
+        fingerprint.run(run.root)

@@ -12,7 +12,7 @@ from sklearn import decomposition, metrics, preprocessing, svm
 from sklearn.datasets import load_digits
 
 from lowdim.project import paths
-from lowdim.project.files import load
+from lowdim.storage.files import load
 
 HOSTILE = ["<script>document.title='ran'</script>", "$x^$ & _b", "=HYPERLINK(1)", "Ελληνικά " * 12]
 PROBE = """<iframe style="border:0;width:%dpx" src="report.html" onload="
@@ -69,7 +69,7 @@ def test_the_page_fits_a_browser(hostile, width, tmp_path):
 
 def test_the_metrics_are_those_of_a_plain_script(project):
     run = project("dataset=digits", "prepare.scale=standard", "reducer.n_components=9").run()
-    split, (X, y) = load(run.root / "data/recipe/split.pickle"), load_digits(return_X_y=True)
+    split, (X, y) = load(run.root / "data/stages/recipe/split.pickle"), load_digits(return_X_y=True)
     X = preprocessing.StandardScaler().fit(X[split.train]).transform(X)
     pca = decomposition.PCA(9, svd_solver="full").fit(X[split.train])
     Z = pca.transform(X)

@@ -31,8 +31,8 @@ def test_data_beyond_the_budget_gives_the_same_bytes_within_it(project, large):
     tracemalloc.stop()
     assert peak < 128 * MB
     for name in (
-        "data/reduced/test.npy",
-        "data/classifier/classifier.pickle",
+        "data/stages/reduced/test.npy",
+        "data/stages/classifier/classifier.pickle",
         "reports/metrics.json",
     ):
         assert (tight.root / name).read_bytes() == (roomy.root / name).read_bytes()
@@ -55,7 +55,7 @@ def test_a_table_streams(project, tmp_path):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 64 * MB  # as Python strings, its cells would take 170 MB
-    assert np.load(run.root / "data/raw/rows.npy").shape == (30_000, 100)
+    assert np.load(run.root / "data/stages/raw/rows.npy").shape == (30_000, 100)
 
 
 def test_free_disk_is_checked_before_writing(project, monkeypatch):
@@ -64,4 +64,4 @@ def test_free_disk_is_checked_before_writing(project, monkeypatch):
     run = project("dataset=digits")
     with pytest.raises(LowdimError, match="needs 1MB of disk"):
         run.run()
-    assert not (run.root / "data/raw").exists()
+    assert not (run.root / "data/stages/raw").exists()

@@ -2,12 +2,12 @@ import subprocess
 
 import numpy as np
 import pytest
-from helpers import Project, normal, ran
+from helpers import FOLDERS, Project, normal, ran
 
 from lowdim.project import paths
 
 pytestmark = pytest.mark.long
-SHARED = [paths.REPORT, paths.METRICS, paths.FOLDERS["train"] / "classifier.pickle"]
+SHARED = [paths.REPORT, paths.METRICS, FOLDERS["train"] / "classifier.pickle"]
 
 
 def assert_same_files(a, b):
@@ -83,4 +83,4 @@ def test_without_the_users_file_its_recorded_hash_stands(tmp_path):
     )
     theirs.edit("params.yaml", "columns: null", "columns: [0]")
     assert "does not exist" in theirs.dvc("repro", fails=True)
-    assert (theirs.root / "data/raw/rows.npy").exists()
+    assert (theirs.root / "data/stages/raw/rows.npy").exists()

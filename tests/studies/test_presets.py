@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 import lowdim
 from lowdim.datasets.store import open_dataset, open_rows
-from lowdim.project.files import load
+from lowdim.storage.files import load
 
 SWEEP_DIMENSIONS = [
     11,
@@ -69,7 +69,7 @@ def test_mnist_compression(preset):
     assert (run.metrics["n_components"], run.metrics["explained_variance"]) == (154, 0.9502)
     assert run.metrics["accuracy"] == pytest.approx(0.9832, abs=0.0005)
     assert "reconstructions" in run.figures
-    X = open_rows(run.root / "data/features/train")
+    X = open_rows(run.root / "data/stages/features/train")
     for solver, stock in (("randomized", 0.9498), ("incremental", 0.9495)):
         assert (
             lowdim.PCA(154, solver=solver, batch_size=600).fit(X).explained_variance_ratio_.sum()
@@ -104,10 +104,10 @@ def test_cifar10_sweep(preset):
 
     from sklearn.svm import SVC
 
-    X, new = (open_rows(run.root / "data/features" / part) for part in ("train", "test"))
+    X, new = (open_rows(run.root / "data/stages/features" / part) for part in ("train", "test"))
     labels, split = (
-        open_dataset(run.root / "data/raw").labels,
-        load(run.root / "data/recipe/split.pickle"),
+        open_dataset(run.root / "data/stages/raw").labels,
+        load(run.root / "data/stages/recipe/split.pickle"),
     )
     unreduced = (
         SVC(gamma=1 / X.var(axis=0).sum())
@@ -125,7 +125,7 @@ def test_optdigits_svm(preset):
         [found["none", "linear_svm"], found["pca", "linear_svm"]], [0.941, 0.929], atol=0.002
     )
     assert found["none", "knn (n_neighbors=1)"] == 0.98
-    assert load(run.root / "data/reduced/reducer.pickle").rank_ == 62
+    assert load(run.root / "data/stages/reduced/reducer.pickle").rank_ == 62
     assert "scatter" in run.figures and len(run.table("compare_classes")) == 40
 
 

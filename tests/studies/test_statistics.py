@@ -6,10 +6,10 @@ from scipy import stats
 from sklearn import metrics
 
 from lowdim.evaluation import scores
-from lowdim.evaluation.choosing import first_good_enough
 from lowdim.evaluation.statistics import Accuracy, holm, paired_p_value
+from lowdim.search.choosing import first_good_enough
+from lowdim.search.outcomes import Score
 from lowdim.studies.compare import _against_leader
-from lowdim.studies.validation import Score
 
 
 @given(st.integers(0, 300), st.integers(1, 300))
@@ -57,7 +57,7 @@ def test_equal_candidates_are_rarely_told_apart_and_a_worse_one_is(independent, 
         correct = rng.random(luck.shape) < np.array(skills)[:, None] + luck
         found = {i: Score(row, groups, Accuracy.of(row)) for i, row in enumerate(correct)}
         leader = 0 if independent else int(correct.sum(axis=1).argmax())
-        return {row["verdict"] for row in _against_leader(found, leader, independent).values()}
+        return {row.verdict for row in _against_leader(found, leader, independent).values()}
 
     assert np.mean([bool(verdicts([0.7] * 6) & {"worse", "better"}) for _ in range(600)]) < 0.06
     assert np.mean(["worse" in verdicts([0.7, 0.7, 0.55]) for _ in range(100)]) > 0.9

@@ -1,6 +1,6 @@
 """The scikit-learn face that lowdim's classifiers share."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -17,7 +17,7 @@ _FLOATS = (np.float64, np.float32)
 class Classifier(ClassifierMixin, BaseEstimator):
     """Reads float memmaps without copying them, and takes labels of any kind."""
 
-    minds_memory = True
+    _traits: ClassVar = {"minds_memory": True}
 
     def _training_rows(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
         """The rows, and each one's index into `classes_`."""

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from fuzzytree import FuzzyDecisionTreeClassifier
 
-from lowdim.errors import LowdimError
+from lowdim.errors import Cure, LowdimError
 
 MOST_CELLS = 50_000  # it scores every midpoint against every row, in Python: 10,000 take a minute
 
@@ -17,8 +17,9 @@ class ReferenceFuzzyTree(FuzzyDecisionTreeClassifier):
         if np.size(X) > MOST_CELLS:
             raise LowdimError(
                 f"The fuzzytree package would take hours on {np.size(X):,} values, so it is "
-                f"limited to {MOST_CELLS:,}. Choose classifier=fuzzy_tree, or lower "
-                "prepare.max_train and reducer.n_components."
+                f"limited to {MOST_CELLS:,}.",
+                Cure("use {}", "classifier", "fuzzy_tree"),
+                "give it fewer values",
             )
         super().fit(np.asarray(X, np.float64), y, sample_weight, check_input)
         del self.X_, self.y_

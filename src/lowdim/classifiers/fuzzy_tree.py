@@ -77,7 +77,7 @@ class FuzzyTreeClassifier(Classifier):
         resources.require_memory(
             X.nbytes + X.size + 4 * BINS**2 * X.shape[1] + len(X) * (400 + 16 * len(self.classes_)),
             f"The fuzzy tree holds all {X.shape[0]:,} x {X.shape[1]:,} values at once, which",
-            resources.STREAMING_WAY_OUT,
+            *resources.STREAMING_CURES,
         )
         rows, weights = _distinct_rows(X, codes, weights)
         columns = list(thread_map(lambda f: X[rows, f], range(X.shape[1])))

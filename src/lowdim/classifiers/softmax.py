@@ -13,7 +13,7 @@ from sklearn.utils._param_validation import Interval
 from lowdim.classifiers.base import LinearClassifier
 from lowdim.errors import require_extra
 from lowdim.numerics.blocks import spans
-from lowdim.numerics.devices import torch_device
+from lowdim.numerics.devices import exact_torch, torch_device
 from lowdim.numerics.progress import progress
 from lowdim.numerics.threads import serial_blas
 
@@ -70,7 +70,11 @@ class SoftmaxClassifier(LinearClassifier):
 
     @serial_blas
     def fit(self, X: Any, y: Any) -> Self:
-        require_extra("torch", "torch", "classifier=softmax")
+        require_extra("torch", "torch", "The classifier softmax")
+        with exact_torch:
+            return self._descend(X, y)
+
+    def _descend(self, X: Any, y: Any) -> Self:
         import torch
 
         X, codes = self._training_rows(X, y)
@@ -110,7 +114,7 @@ class SoftmaxClassifier(LinearClassifier):
         else:
             if self.tol is not None:
                 message = f"The loss was still falling after {self.max_iter} epochs."
-                warnings.warn(message, ConvergenceWarning, stacklevel=3)
+                warnings.warn(message, ConvergenceWarning, stacklevel=4)
 
         self.n_iter_ = len(self.loss_curve_)
         self.coef_ = weights.detach().cpu().numpy().astype(np.float64) / scale

@@ -11,8 +11,9 @@ from typing import IO, Any
 import numpy as np
 from scipy import sparse
 
+from lowdim.datasets.in_memory import InMemory
 from lowdim.datasets.limits import check_unpacked
-from lowdim.errors import LowdimError, suggest
+from lowdim.errors import LowdimError, spell, suggest
 from lowdim.numerics import resources
 from lowdim.numerics.blocks import Rows, Spool
 
@@ -45,7 +46,7 @@ class ArrayFile:
     def read(self, name: str, option: str = "dataset.array") -> Rows:
         if name not in self.shapes:
             raise LowdimError(
-                f"{option} names '{name}', and {self.path} has no such array. "
+                f"{spell(option)} names '{name}', and {self.path} has no such array. "
                 + suggest(name, self.shapes)
             )
         with self._explained():
@@ -96,6 +97,25 @@ class ArrayFile:
                 f"{self.path} is empty, damaged or not a NumPy file ({error}). "
                 "Save it again with numpy.save, numpy.savez or scipy.sparse.save_npz."
             ) from error
+
+
+class GivenArray(ArrayFile):
+    """An array or a sparse matrix that is in memory already."""
+
+    def __init__(self, given: InMemory) -> None:
+        self.path, self.shapes, self._rows = Path(given), {"X": given.values.shape}, given.values
+
+    def read(self, name: str, option: str = "dataset.array") -> Rows:
+        if name != "X":
+            raise LowdimError(
+                f"{spell(option)} names '{name}', and an array has no named columns. "
+                "Give an array with one value per row, or a file."
+            )
+        return self._rows
+
+
+def open_arrays(source: str | Path) -> ArrayFile:
+    return GivenArray(source) if isinstance(source, InMemory) else ArrayFile(Path(source))
 
 
 def _header(file: IO[bytes]) -> Any:

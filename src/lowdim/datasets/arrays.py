@@ -1,4 +1,4 @@
-"""The user's arrays: dense or sparse, in `.npy` and `.npz` files."""
+"""The user's arrays: dense or sparse, in `.npy` and `.npz` files or in memory."""
 
 from dataclasses import dataclass
 from itertools import chain, zip_longest
@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from lowdim.datasets.array_files import ArrayFile
+from lowdim.datasets.array_files import ArrayFile, open_arrays
 from lowdim.datasets.dataset import Dataset, Layout, last_as_test
-from lowdim.datasets.labels import as_groups, as_labels, as_text
+from lowdim.datasets.in_memory import InMemory
+from lowdim.datasets.labels import as_groups, as_labels, as_text, in_type_of, per_row
 from lowdim.datasets.source import Source
-from lowdim.errors import LowdimError, listing
+from lowdim.errors import Cure, LowdimError, listing, spell
 from lowdim.numerics.blocks import Rows, is_sparse, rows_per_block, spans, stack, stored_width
 
 _ROW_NAMES = ("x", "x_train", "data", "features", "embeddings", "images")
@@ -22,34 +23,40 @@ _ID_NAMES = ("id", "ids", "names")
 
 @dataclass(frozen=True, kw_only=True)
 class Arrays(Source):
-    path: str
-    test_path: str | None = None
+    """A label or a group is the name of an array beside the rows, a file, or given in memory."""
+
+    path: str | Path
+    test_path: str | Path | None = None
     array: str | None = None
-    label: str | None = None
-    test_label: str | None = None
-    group: str | None = None
+    label: str | Path | None = None
+    test_label: str | Path | None = None
+    group: str | Path | None = None
 
     def label_origin(self) -> str:
         return f"The label '{self.label}'"
 
     def read(self, downloads: Path) -> Dataset:
-        file = ArrayFile(Path(self.path))
+        file = open_arrays(self.path)
         name = self.array or rows_name(file)
         parts = [(file, name, self.label, self.group)]
         if self.test_path:
-            other = ArrayFile(Path(self.test_path))
+            other = open_arrays(self.test_path)
             other_name = name if name in other.shapes else rows_name(other)
             parts.append((other, other_name, self.test_label or self.label, self.group))
-        elif "train" in name and _for_test(name) in file.shapes:
+        elif "train" in name and str(_for_test(name)) in file.shapes:
             label, group = (key and _for_test(key) for key in (self.label, self.group))
-            parts.append((file, _for_test(name), self.test_label or label, group))
-        for option, place in (("label", 2), ("group", 3)) if len(parts) > 1 else ():
-            ours, theirs = (part[place] for part in parts)
-            if ours and ours == theirs and (parts[1][0] is file or _is_file(str(ours))):
-                cure = "Set dataset.test_label" if option == "label" else "Store them as arrays"
+            parts.append((file, str(_for_test(name)), self.test_label or label, group))
+        for option, ours, theirs in zip(
+            ("label", "group"), parts[0][2:], parts[-1][2:], strict=True
+        ):
+            shared = len(parts) > 1 and _same(ours, theirs)
+            if ours and shared and (parts[1][0] is file or not _is_name(ours)):
                 raise LowdimError(
-                    f"dataset.{option}='{ours}' covers the training rows, and the test rows need "
-                    f"their own. {cure}."
+                    f"{spell(f'dataset.{option}')} ({ours}) covers the training rows, and the "
+                    "test rows need their own.",
+                    Cure("give them as {}", "dataset.test_label")
+                    if option == "label"
+                    else "store the groups as an array in each file",
                 )
 
         arrays, labels, groups = [], [], []
@@ -68,10 +75,13 @@ class Arrays(Source):
         shape = [side for side in first.shape[1:] if side > 1] if is_picture else []
         used = {key for part in parts for key in part[1:]}
         spare = [key for key, sides in file.shapes.items() if len(sides) > 1 and key not in used]
+        classes = as_labels(np.concatenate(labels)) if self.label else None
+        if classes is not None and isinstance(self.label, InMemory):
+            classes = in_type_of(self.label.values, classes)
         return Dataset(
             rows,
             Layout("array", rows.shape[1], image_shape=shape if len(shape) > 1 else None),
-            labels=as_labels(np.concatenate(labels)) if self.label else None,
+            labels=classes,
             groups=as_groups(np.concatenate(groups)) if self.group else None,
             ids=read_ids(file, rows.shape[0]),
             is_test=last_as_test(rows.shape[0], rows.shape[0] - first.shape[0]),
@@ -86,8 +96,9 @@ def rows_name(file: ArrayFile) -> str:
     if len(tables) == 1 or len(usual) == 1:
         return (usual or tables)[0]
     held = listing(f"{name} {shape}" for name, shape in file.shapes.items()) or "no array"
-    cure = "Choose one with dataset.array" if tables else "Save an array of shape (rows, features)"
-    raise LowdimError(f"Which are the rows? {file.path} holds {held}. {cure}.")
+    choose = Cure("choose one with {}", "dataset.array")
+    cure: Cure | str = choose if tables else "give an array of shape (rows, features)"
+    raise LowdimError(f"Which are the rows? {file.path} holds {held}.", cure)
 
 
 def label_name(file: ArrayFile) -> str | None:
@@ -109,7 +120,7 @@ def as_rows(arrays: list[Rows], path: Path) -> Rows:
     if any(array.dtype.kind not in "fiub" or 0 in array.shape for array in arrays):
         raise LowdimError(
             f"{path} holds {arrays[0].dtype} values of shape {arrays[0].shape}. "
-            "Save real numbers, with at least one row."
+            "Give real numbers, with at least one row."
         )
     dtype = np.result_type(np.uint8, *(array.dtype for array in arrays))
 
@@ -138,13 +149,16 @@ def as_rows(arrays: list[Rows], path: Path) -> Rows:
     return stack(chain.from_iterable(map(blocks, arrays)), sum(array.shape[0] for array in arrays))
 
 
-def _for_test(name: str) -> str:
-    return name if _is_file(name) else name.replace("train", "test")
+def _for_test(source: str | Path) -> str | Path:
+    return str(source).replace("train", "test") if _is_name(source) else source
 
 
-def _is_file(source: str) -> bool:
-    """The project makes the path of every file that it tracks absolute."""
-    return Path(source).is_absolute()
+def _same(ours: object, theirs: object) -> bool:
+    return ours is theirs if isinstance(ours, InMemory) else ours == theirs
+
+
+def _is_name(source: str | Path) -> bool:
+    return not isinstance(source, Path | InMemory)
 
 
 def _read_lines(path: Path, n_rows: int, ids: np.ndarray | None) -> np.ndarray:
@@ -165,23 +179,15 @@ def _read_lines(path: Path, n_rows: int, ids: np.ndarray | None) -> np.ndarray:
     return values[skip:]
 
 
-def _per_row(file: ArrayFile, source: str | None, n_rows: int, option: str) -> np.ndarray:
-    """One value per row, from an array beside the rows or from a file of its own."""
+def _per_row(file: ArrayFile, source: str | Path | None, n_rows: int, option: str) -> np.ndarray:
     if source is None:
         return np.empty(0)
-    if not _is_file(source):
+    if isinstance(source, InMemory):
+        values = source.values
+    elif isinstance(source, str):
         values = file.read(source, option)
-    elif source.lower().endswith(".npy"):
-        values = ArrayFile(Path(source)).read("X")
+    elif source.suffix.lower() == ".npy":
+        values = ArrayFile(source).read("X")
     else:
-        values = _read_lines(Path(source), n_rows, read_ids(file, n_rows))
-    if values.shape not in ((n_rows,), (n_rows, 1)):
-        raise LowdimError(
-            f"{option}='{source}' has the shape {values.shape}, and the data has {n_rows:,} rows. "
-            "Give one value per row; for one-hot labels, save their argmax."
-        )
-    blank = np.flatnonzero(np.isnan(values) if values.dtype.kind == "f" else as_text(values) == "")
-    if len(blank) and option == "dataset.label":
-        row = blank[0]
-        raise LowdimError(f"{option}='{source}' is missing in row {row} (from 0). Fill it in.")
-    return values.ravel()
+        values = _read_lines(source, n_rows, read_ids(file, n_rows))
+    return per_row(values, n_rows, option, source)

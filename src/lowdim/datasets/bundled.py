@@ -79,7 +79,9 @@ class Blobs(_Generated):
                 random_state=self.random_state,
             )
         except ValueError as error:
-            raise LowdimError(f"dataset.centers and cluster_std do not agree: {error}") from error
+            raise LowdimError(
+                f"The blobs' centers and cluster_std do not agree: {error}"
+            ) from error
         return self._points(X, labels)
 
 

@@ -51,6 +51,10 @@ class Dataset:
     def __len__(self) -> int:
         return int(self.rows.shape[0])
 
+    @property
+    def classes(self) -> np.ndarray:
+        return np.empty(0) if self.labels is None else np.unique(self.labels)
+
     def labels_at(self, index: np.ndarray) -> np.ndarray | None:
         return None if self.labels is None else self.labels[index]
 
@@ -68,7 +72,7 @@ class Dataset:
         return replace(self, rows=rows, **taken)
 
     def describe(self) -> str:
-        n_classes = 0 if self.labels is None else len(np.unique(self.labels))
+        n_classes = len(self.classes)
         classes = f"{n_classes} classes" if n_classes else "no labels"
         return f"{len(self):,} rows, {self.rows.shape[1]:,} features, {classes}"
 

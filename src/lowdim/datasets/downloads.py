@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from http.client import HTTPException
 from pathlib import Path
+from unittest.mock import patch
 
 from filelock import FileLock, Timeout
 
@@ -50,9 +51,9 @@ def ensure(
 def fetch_file(url: str, checksum: str, folder: Path, name: str) -> Path:
     import pooch
 
-    pooch.get_logger().setLevel("WARNING")
     downloader = pooch.HTTPDownloader(progressbar=True, timeout=STALL_SECONDS)
-    return Path(pooch.retrieve(url, checksum, name, folder, downloader=downloader))
+    with patch.object(pooch.get_logger(), "disabled", True):
+        return Path(pooch.retrieve(url, checksum, name, folder, downloader=downloader))
 
 
 def _replace(

@@ -3,7 +3,6 @@
 import os
 import re
 import unicodedata
-import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -19,9 +18,11 @@ from lowdim.datasets.dataset import Dataset, from_images
 from lowdim.datasets.labels import as_labels
 from lowdim.datasets.limits import MOST_IMAGE_PIXELS
 from lowdim.datasets.source import Source
-from lowdim.errors import LowdimError, listing
+from lowdim.errors import Cure, LowdimError, listing, spell
 from lowdim.numerics import resources
 from lowdim.numerics.blocks import spans, stack
+from lowdim.numerics.borrowing import Borrowed
+from lowdim.numerics.overhearing import overheard
 from lowdim.numerics.progress import progress
 from lowdim.numerics.threads import thread_map
 
@@ -39,8 +40,8 @@ _Side = Annotated[int, Ge(1), Le(1024)]
 
 @dataclass(frozen=True, kw_only=True)
 class Images(Source):
-    path: str
-    test_path: str | None = None
+    path: str | Path
+    test_path: str | Path | None = None
     label: str | None = "folder"
     group: str | None = None
     image_size: _Side | Annotated[list[_Side], Len(2, 2)] = 64
@@ -90,12 +91,14 @@ class Images(Source):
         try:
             pattern = re.compile(self.group)
         except re.error as error:
-            raise LowdimError(f"dataset.group is not a regular expression: {error}.") from error
+            raise LowdimError(
+                f"{spell('dataset.group')} is not a regular expression: {error}."
+            ) from error
         groups = []
         for file in files:
             if not (match := pattern.search(file.name)):
                 raise LowdimError(
-                    f"dataset.group='{self.group}' finds nothing in the name of {file}. "
+                    f"The group pattern '{self.group}' finds nothing in the name of {file}. "
                     "Give a pattern that matches the subject in every name, such as '^[^_]+'."
                 )
             groups.append(match[1] if pattern.groups else match[0])
@@ -154,17 +157,23 @@ def _from_zero_to_one(image: Image.Image, file: Path) -> np.ndarray:
     if not 0 <= values.min() <= values.max() <= full:
         raise LowdimError(
             f"{file} has values outside 0 to {full}, so its white is unknown. "
-            "Save the images with 8 or 16 bits, or as one array (dataset=arrays)."
+            "Save the images with 8 or 16 bits, or as one array."
         )
     return np.divide(values, full, dtype=np.float32)
 
 
+@Borrowed
+def _our_size_limit() -> Iterator[None]:
+    # Pillow warns at its limit, and refuses at twice that.
+    usual, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MOST_IMAGE_PIXELS // 2
+    yield
+    Image.MAX_IMAGE_PIXELS = usual
+
+
 @contextmanager
 def _opened(file: Path) -> Iterator[Image.Image]:
-    Image.MAX_IMAGE_PIXELS = MOST_IMAGE_PIXELS // 2  # Pillow warns here, and refuses at twice this
-    warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
     try:
-        with Image.open(file) as image:
+        with _our_size_limit, overheard(), Image.open(file) as image:
             yield image
     except LowdimError:
         raise
@@ -186,7 +195,7 @@ def _is_visible(name: str) -> bool:
 def _parts(root: Path) -> tuple[list[Path], list[Path]]:
     """The training and test folders. A validation folder is the test set if there is no other."""
     if not root.is_dir():
-        raise LowdimError(f"{root} is not a folder. dataset=images reads one folder per class.")
+        raise LowdimError(f"{root} is not a folder. Give one that holds a folder for each class.")
     inside = {path.name.lower(): path for path in sorted(root.iterdir()) if path.is_dir()}
     train, test = (
         [inside[name] for name in (part, f"{part}ing") if name in inside]
@@ -205,7 +214,8 @@ def _folder_labels(images: list[tuple[Path, Path]]) -> np.ndarray | None:
         return None
     if loose:
         raise LowdimError(
-            f"These images lie outside the class folders: {listing(loose, 3)}. Move each into "
-            "the folder of its class, or set dataset.label=null to work without labels."
+            f"These images lie outside the class folders: {listing(loose, 3)}.",
+            "move each into the folder of its class",
+            Cure("work without labels with {}", "dataset.label", None),
         )
     return as_labels(np.array([unicodedata.normalize("NFC", place[0]) for place in places]))

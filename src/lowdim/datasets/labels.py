@@ -1,10 +1,11 @@
 """What may serve as class labels."""
 
 import re
+from typing import Any
 
 import numpy as np
 
-from lowdim.errors import LowdimError, listing
+from lowdim.errors import Cure, LowdimError, advise, listing, spell
 
 MOST_CLASSES = 1000
 _UNKNOWN = ("", "na", "n/a", "#n/a", "nan", "null", "?")
@@ -37,6 +38,39 @@ def as_labels(values: np.ndarray) -> np.ndarray:
     return np.array([spelling[text] for text in texts])[index]
 
 
+def in_type_of(given: Any, labels: np.ndarray) -> np.ndarray:
+    """Truth values and text from Python stay so, or predictions would never equal them."""
+    kinds = {type(value) for value in set(np.asarray(given, object)[~is_blank(given)].tolist())}
+    if kinds and kinds <= {bool, np.bool_}:
+        return labels == "True"
+    return labels.astype(str) if kinds and kinds <= {str, np.str_} else labels
+
+
+def is_blank(values: Any) -> np.ndarray:
+    import pandas as pd
+
+    return np.asarray(pd.isna(values))
+
+
+def per_row(values: np.ndarray, n_rows: int, option: str, source: object) -> np.ndarray:
+    """Labels or groups that came apart from their rows. Only a group may be missing."""
+    if values.shape not in ((n_rows,), (n_rows, 1)):
+        raise LowdimError(
+            f"{spell(option)} ({source}) has the shape {values.shape}, and the data has "
+            f"{n_rows:,} rows. Give one value per row; for one-hot labels, give their argmax."
+        )
+    values = values.ravel()
+    if values.dtype.hasobject:
+        values = np.where(is_blank(values), "", values).astype(str)
+    blank = np.flatnonzero(np.isnan(values) if values.dtype.kind == "f" else as_text(values) == "")
+    if len(blank) and option == "dataset.label":
+        raise LowdimError(
+            f"{spell(option)} ({source}) is missing in row {blank[0]} (from 0). "
+            "Fill it in, or leave the row out."
+        )
+    return values
+
+
 def as_groups(values: np.ndarray) -> np.ndarray:
     """A row whose group is missing is a group of its own."""
     texts = np.array([one_spelling(text) for text in as_text(values).tolist()])
@@ -48,8 +82,11 @@ def label_notes(labels: np.ndarray) -> list[str]:
     """`NA` can be North America, so it is a class; but the user should know."""
     doubtful = [name for name in np.unique(labels) if str(name).lower() in _UNKNOWN]
     return [
-        f"The label '{name}' is taken as a class. If it means unknown, empty those cells, or "
-        "choose the others with dataset.classes."
+        advise(
+            f"The label '{name}' is taken as a class.",
+            "if it means unknown, empty those cells",
+            Cure("choose the other classes with {}", "dataset.classes"),
+        )
         for name in doubtful
     ]
 
@@ -61,21 +98,28 @@ def check_labels(labels: np.ndarray, where: str) -> None:
         raise LowdimError(
             f"{where} has {len(classes):,} different values in {len(labels):,} rows, such as "
             f"{listing(classes, 3)}, so it looks continuous or like an ID. lowdim predicts "
-            "classes: group the values into bins, or set dataset.label to another one."
+            "classes.",
+            "group the values into bins",
+            Cure("name another column with {}", "dataset.label"),
         )
     if len(classes) > MOST_CLASSES:
         raise LowdimError(
-            f"{where} has {len(classes):,} classes, and the limit is {MOST_CLASSES:,}. "
-            "Choose some with dataset.classes, or merge them."
+            f"{where} has {len(classes):,} classes, and the limit is {MOST_CLASSES:,}.",
+            Cure("choose some with {}", "dataset.classes"),
+            "merge them",
         )
     if len(classes) < 2:
         raise LowdimError(
-            f"{where} has only one class, '{classes[0]}'. Give rows of at least two, or set "
-            "dataset.label=null to work without labels."
+            f"{where} has only one class, '{classes[0]}'.",
+            "give rows of at least two",
+            "work without labels",
         )
     if counts.min() < 2:
         alone = listing(f"'{name}'" for name in classes[counts < 2])
         raise LowdimError(
             f"{where} has classes with a single row, which cannot be both learned and tested: "
-            f"{alone}. Correct their spelling, add rows, or choose the others with dataset.classes."
+            f"{alone}.",
+            "correct their spelling",
+            "add rows",
+            Cure("choose the other classes with {}", "dataset.classes"),
         )

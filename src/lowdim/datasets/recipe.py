@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from lowdim.datasets.dataset import Layout
-from lowdim.errors import LowdimError
+from lowdim.errors import Cure, LowdimError
 from lowdim.numerics.blocks import (
     Rows,
     is_sparse,
@@ -64,8 +64,9 @@ class Recipe:
         values = features.data if is_sparse(features) else features
         if block.dtype.kind == "f" and not np.isfinite(values).all():
             raise LowdimError(
-                "Some values are missing, infinite or beyond float32's 3e38 after scaling. "
-                "Correct them, or set prepare.scale=standard."
+                "Some values are missing, infinite or beyond float32's 3e38 after scaling.",
+                "correct them",
+                Cure("use {}", "prepare.scale", "standard"),
             )
         return features
 
@@ -145,7 +146,10 @@ def _fit_sparse(rows: Rows, train: np.ndarray, scale: str, plain: Recipe) -> Rec
     from lowdim.numerics.moments import Moments
 
     if scale == "snv":
-        raise LowdimError("prepare.scale=snv would fill in every zero of sparse data. Choose l2.")
+        raise LowdimError(
+            "The scaling snv would fill in every zero of sparse data.",
+            Cure("use {}", "prepare.scale", "l2"),
+        )
     step = rows_per_block(stored_width(rows))
     if scale == "standard":
         sums = reduce(

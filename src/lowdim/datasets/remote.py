@@ -12,7 +12,7 @@ from annotated_types import Ge, Gt, Le
 from lowdim.datasets.dataset import Dataset, from_images
 from lowdim.datasets.downloads import ensure, fetch_file
 from lowdim.datasets.source import Source
-from lowdim.errors import LowdimError
+from lowdim.errors import Cure, LowdimError
 
 
 def _published(train: Any, test: Any, pixel_max: int, names: list[str] | None = None) -> Dataset:
@@ -135,7 +135,8 @@ class Lfw(Source):
                 )
             except (OSError, ValueError) as error:
                 raise LowdimError(
-                    f"Cannot read the faces in {faces}: {error}. Lower "
-                    "dataset.min_faces_per_person, or delete that folder to download it again."
+                    f"Cannot read the faces in {faces}: {error}.",
+                    Cure("lower {}", "dataset.min_faces_per_person"),
+                    "delete that folder to download it again",
                 ) from error
         return from_images(people.images, people.target_names[people.target], 1.0)

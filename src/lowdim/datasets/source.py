@@ -7,13 +7,13 @@ import numpy as np
 
 from lowdim.datasets.dataset import Dataset
 from lowdim.datasets.labels import check_labels, label_notes
-from lowdim.errors import LowdimError, suggest
+from lowdim.errors import Cure, LowdimError, spell, suggest
 from lowdim.numerics.blocks import map_rows, stored_width
 
 
 @dataclass(frozen=True, kw_only=True)
 class Source:
-    """A subclass's fields are its options in `conf/dataset/`."""
+    """A subclass's fields are its options in `lowdim/conf/dataset/`."""
 
     columns: list[int | str] | None = None
     classes: list[int | str] | None = None
@@ -58,19 +58,22 @@ def find_column(wanted: int | str, names: list[str], option: str) -> int:
     unnamed = names == [str(number) for number in range(len(names))]
     hint = f"Give a position from 0 to {len(names) - 1}, or -1 for the last."
     raise LowdimError(
-        f"{option} names '{wanted}', and there is no such column. "
+        f"{spell(option)} names '{wanted}', and there is no such column. "
         + (f"The columns have no names. {hint}" if unnamed else suggest(text, names))
     )
 
 
 def _choose_classes(dataset: Dataset, classes: list[int | str]) -> Dataset:
     if dataset.labels is None:
-        raise LowdimError("dataset.classes needs labels. Set dataset.label, or leave it null.")
+        raise LowdimError(
+            f"{spell('dataset.classes')} needs labels.", Cure("name them with {}", "dataset.label")
+        )
     known = {str(name): name for name in np.unique(dataset.labels)}
     for name in map(str, classes):
         if name not in known:
             raise LowdimError(
-                f"dataset.classes names '{name}', which is no class. {suggest(name, known)}"
+                f"{spell('dataset.classes')} names '{name}', which is no class. "
+                + suggest(name, known)
             )
     wanted = [known[str(name)] for name in classes]
     return dataset.take(np.flatnonzero(np.isin(dataset.labels, wanted)))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lowdim.datasets.dataset import Dataset
-from lowdim.errors import LowdimError, listing
+from lowdim.errors import Cure, LowdimError, listing
 from lowdim.numerics.blocks import Rows, dense, rows_per_block
 from lowdim.numerics.hashing import row_hashes
 
@@ -31,7 +31,9 @@ def split_rows(
 ) -> Split:
     everyone, plain = np.arange(len(dataset)), split == "plain"
     if plain and dataset.groups is not None:
-        raise LowdimError("prepare.split=plain ignores dataset.group. Set it to stratified.")
+        raise LowdimError(
+            "A plain split would ignore the groups.", Cure("use {}", "prepare.split", "stratified")
+        )
     groups, notes = (None, []) if plain else _bonds(dataset)
     if test_size == 0:
         train, test = everyone, everyone[:0]
@@ -85,7 +87,9 @@ def holdout(dataset: Dataset, split: Split, share: float, seed: int) -> Split:
     _require_members(labels, groups, 2, "a held-out part")
     held = positions(len(rows), labels, groups, seed + 1) < share
     if not held.any():
-        raise LowdimError("There are too few rows to hold some out. Set study.validation=folds.")
+        raise LowdimError(
+            "There are too few rows to hold some out.", Cure("use {}", "study.validation", "folds")
+        )
     return Split(rows[~held], rows[held])
 
 
@@ -153,18 +157,22 @@ def _require_members(
     counts = np.bincount(codes)
     if counts.min() < least:
         unit = "training row(s)" if groups is None else "independent training row(s) or group(s)"
-        cure = f"Set study.folds={counts.min()}, add" if counts.min() > 1 else "Add"
+        fewer = [Cure("use {}", "study.folds", int(counts.min()))] if counts.min() > 1 else []
         raise LowdimError(
             f"The class '{classes[counts.argmin()]}' has {counts.min()} {unit}, too few for "
-            f"{purpose}. {cure} rows, or choose the other classes with dataset.classes."
+            f"{purpose}.",
+            *fewer,
+            "add rows",
+            Cure("choose the other classes with {}", "dataset.classes"),
         )
 
 
 def _check(split: Split, labels: np.ndarray | None, test_size: float) -> None:
     if len(split.train) < 2 or (test_size and not len(split.test)):
         raise LowdimError(
-            f"The split leaves {len(split.train)} training and {len(split.test)} test rows. Give "
-            "more rows or groups, or change prepare.test_size; 0 keeps all rows for training."
+            f"The split leaves {len(split.train)} training and {len(split.test)} test rows.",
+            "give more rows or groups",
+            Cure("train on all rows with {}", "prepare.test_size", 0),
         )
     if labels is None:
         return
@@ -172,7 +180,8 @@ def _check(split: Split, labels: np.ndarray | None, test_size: float) -> None:
     if len(learned) < 2 or len(unseen := np.setdiff1d(labels[split.test], learned)):
         unseen = np.setdiff1d(labels, learned)
         raise LowdimError(
-            f"These classes have no training rows: {listing(unseen)}. Check their spelling, "
-            "prepare.max_train, prepare.take and dataset.group, or choose the others with "
-            "dataset.classes."
+            f"These classes have no training rows: {listing(unseen)}.",
+            "check their spelling and their groups",
+            Cure("raise {}", "prepare.max_train"),
+            Cure("choose the other classes with {}", "dataset.classes"),
         )

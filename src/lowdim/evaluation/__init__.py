@@ -1,1 +1,1 @@
-"""Scores with their uncertainty, choices made from them, and what there is to show."""
+"""Scores, with their uncertainty."""

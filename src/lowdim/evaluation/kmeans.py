@@ -1,14 +1,12 @@
 """k-means over any number of rows, a block at a time."""
 
-import warnings
-
 import numpy as np
 from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
-from threadpoolctl import threadpool_limits
 
 from lowdim.evaluation.scores import sample_of
 from lowdim.numerics.blocks import Rows, dense, map_blocks, rows_per_block
+from lowdim.numerics.overhearing import overheard
+from lowdim.numerics.threads import serial_openmp
 
 _MOST_SEED_ROWS = 10_000
 _MOST_PASSES = 30
@@ -19,9 +17,7 @@ def fit_centres(X: Rows, k: int, n_init: int, seed: int) -> np.ndarray:
     """scikit-learn's best of `n_init` starts on a sample, then Lloyd's passes over all rows."""
     size = max(min(_MOST_SEED_ROWS, 2 * rows_per_block(X.shape[1])), 10 * k)
     sample = dense(X[sample_of(X.shape[0], size, seed)]).astype(np.float64)
-    # Its threads add up in whichever order they finish.
-    with threadpool_limits(1, "openmp"), warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # fewer distinct rows than centres
+    with serial_openmp(), overheard():  # it warns of fewer distinct rows than centres
         centres = KMeans(k, n_init=n_init, random_state=seed).fit(sample).cluster_centers_
     for _ in range(_MOST_PASSES if len(sample) < X.shape[0] else 0):
         before, centres = centres, _lloyd_pass(X, centres)

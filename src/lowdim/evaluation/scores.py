@@ -1,11 +1,12 @@
 """Scores of predictions and of reconstructions."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from lowdim.evaluation.exhibits import Table
 from lowdim.numerics.blocks import Rows, dense, rows_per_block, spans
+
+Table: TypeAlias = list[dict[str, Any]]
 
 MOST_SCORED_ROWS = 5000  # of training rows, whose score is only a hint of overfitting
 

@@ -1,1 +1,1 @@
-"""Row blocks under a memory budget, kernels, threads, devices and clusters."""
+"""Row blocks under a memory budget, kernels, threads, devices and Dask workers."""

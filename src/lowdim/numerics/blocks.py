@@ -63,9 +63,9 @@ def map_blocks(
     `workspace` is the memory that a call needs beyond its block.
     """
     parts = spans(X.shape[0], step or rows_per_block(X.shape[1]))
-    cluster = resources.current().cluster
-    if distribute and cluster:
-        results = cluster.map_blocks(work, X, parts)
+    workers = resources.current().workers
+    if distribute and workers:
+        results = workers.map_blocks(work, X, parts)
     else:
         results = thread_map(lambda part: work(X[part]), parts, _BLOCK_WORKSPACE + workspace)
     with serial_blas:
@@ -134,8 +134,7 @@ def require_disk(size: int, folder: Path) -> None:
     if size > free:
         raise resources.TooLarge(
             f"This step needs {resources.format_size(size)} of disk in {folder}, which has "
-            f"{resources.format_size(free)} free. Free some space (`dvc gc -w` drops the outputs "
-            "of other runs), then run the command again."
+            f"{resources.format_size(free)} free. Free some space, then run it again."
         )
 
 

@@ -12,7 +12,7 @@ from typing import Any
 import numba
 from numba.core.caching import UserWideCacheLocator
 
-from lowdim.digests import hash_file
+from lowdim.storage.digests import hash_file
 
 
 class ContentLocator(UserWideCacheLocator):

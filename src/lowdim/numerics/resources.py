@@ -1,4 +1,4 @@
-"""What a computation may use: threads, memory, a device, a cluster.
+"""What a computation may use: threads, memory, a device, a Dask cluster.
 
 Estimators read this instead of holding it, so a fitted model says nothing of the machine.
 """
@@ -12,13 +12,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from lowdim.errors import LowdimError
+from lowdim.errors import Cure, LowdimError
 
 MB = 2**20
 SMALLEST_BUDGET = 128 * MB
-STREAMING_WAY_OUT = (
-    "lower reducer.n_components or prepare.max_train, or choose a classifier that streams: "
-    "subgradient_svm or softmax"
+STREAMING_CURES = (
+    Cure("lower {}", "reducer.n_components"),
+    Cure("use fewer rows with {}", "prepare.max_train"),
+    Cure("choose a classifier that streams, such as {}", "classifier", "subgradient_svm"),
 )
 _UNITS = {"K": 2**10, "M": MB, "G": 2**30, "T": 2**40}
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
@@ -33,9 +34,10 @@ class Resources:
     n_jobs: int
     memory: int
     device: str = "cpu"
-    cluster: Any = None
+    workers: Any = None  # of a Dask cluster
     scratch: Path | None = None  # where arrays beyond the budget go; None is the system's choice
     progress: bool = True
+    status_line: Any = None  # a file whose last line a front shows; None draws bars on stderr
 
 
 _active: ContextVar[Resources] = ContextVar("resources")
@@ -74,11 +76,11 @@ def compute(
 def parse_size(text: str) -> int:
     match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([KMGT])I?B?", text.strip().upper())
     if not match:
-        raise LowdimError(f"compute.memory={text} is not a size. Write it like 512MB or 4GB.")
+        raise LowdimError(f"The memory budget '{text}' is not a size. Write it like 512MB or 4GB.")
     size = int(float(match[1]) * _UNITS[match[2]])
     if size < SMALLEST_BUDGET:
         raise LowdimError(
-            f"compute.memory={text} is too small. Give at least {format_size(SMALLEST_BUDGET)}."
+            f"The memory budget {text} is too small. Give at least {format_size(SMALLEST_BUDGET)}."
         )
     return size
 
@@ -89,13 +91,14 @@ def format_size(size: float) -> str:
     return f"{megabytes}MB" if megabytes < 10_000 else f"{-(-megabytes // 1024)}GB"
 
 
-def require_memory(size: int, what: str, otherwise: str) -> None:
+def require_memory(size: int, what: str, *cures: Cure | str) -> None:
     """Refuse before the work, with the size needed, if it cannot fit the budget."""
     budget = current().memory
     if size > budget:
         raise TooLarge(
-            f"{what} needs {format_size(size)}, and compute.memory allows {format_size(budget)}. "
-            f"Set compute.memory={format_size(size)}, or {otherwise}."
+            f"{what} needs {format_size(size)}, and the memory budget is {format_size(budget)}.",
+            Cure("use {}", "compute.memory", format_size(size)),
+            *cures,
         )
 
 

@@ -4,17 +4,19 @@ Work is cut by the data's shape alone, each piece runs with BLAS on one thread, 
 back in order. So every sum is taken in the same order on any number of cores.
 """
 
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import ContextDecorator
 from contextvars import ContextVar, copy_context
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 from lowdim.numerics import resources
+from lowdim.numerics.borrowing import Borrowed
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -22,29 +24,21 @@ Result = TypeVar("Result")
 _abandoned: ContextVar[threading.Event] = ContextVar("abandoned")
 
 
-class _SerialBlas(ContextDecorator):
-    """The BLAS thread count is process-wide, so only the last user to leave may restore it."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._users = 0
-        self._controller: Any = None
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if self._users == 0:
-                self._controller = self._controller or ThreadpoolController()
-                self._limit = self._controller.limit(limits=1, user_api="blas")
-            self._users += 1
-
-    def __exit__(self, *exception: object) -> None:
-        with self._lock:
-            self._users -= 1
-            if self._users == 0:
-                self._limit.restore_original_limits()
+@lru_cache(maxsize=1)
+def _thread_pools(n_modules: int) -> ThreadpoolController:
+    """Finding them takes milliseconds, and only an import can bring a new one."""
+    return ThreadpoolController()
 
 
-serial_blas = _SerialBlas()
+@Borrowed
+def serial_blas() -> Iterator[None]:
+    with _thread_pools(len(sys.modules)).select(user_api="blas").limit(limits=1):
+        yield
+
+
+def serial_openmp() -> Any:
+    """For the calling thread alone. OpenMP's threads add up in whichever order they finish."""
+    return _thread_pools(len(sys.modules)).select(user_api="openmp").limit(limits=1)
 
 
 def thread_map(
@@ -52,8 +46,8 @@ def thread_map(
 ) -> Iterator[Result]:
     """`map` on the run's threads, fewer if they would not fit. Each gets its share of the run."""
     run = resources.current()
-    workers = max(1, min(run.n_jobs, len(items), run.memory // 2 // max(item_bytes, 1)))
-    if workers == 1:
+    n_threads = max(1, min(run.n_jobs, len(items), run.memory // 2 // max(item_bytes, 1)))
+    if n_threads == 1:
         yield from map(work, items)
         return
     abandoned = threading.Event()
@@ -61,16 +55,19 @@ def thread_map(
     def share(item: Item) -> Result:
         _abandoned.set(abandoned)
         with resources.using(
-            n_jobs=run.n_jobs // workers, memory=run.memory // workers, cluster=None, progress=False
+            n_jobs=run.n_jobs // n_threads,
+            memory=run.memory // n_threads,
+            workers=None,
+            progress=False,
         ):
             return work(item)
 
     pending: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(workers) as pool:
+    with ThreadPoolExecutor(n_threads) as pool:
         try:
             for item in items:
                 pending.append(pool.submit(copy_context().run, share, item))
-                if len(pending) > 2 * workers:
+                if len(pending) > 2 * n_threads:
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()

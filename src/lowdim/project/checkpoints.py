@@ -5,7 +5,7 @@ from collections.abc import Iterator, MutableMapping
 from pathlib import Path
 from typing import Any
 
-from lowdim.project.files import load, save
+from lowdim.storage.files import load, save
 
 
 class Checkpoints(MutableMapping[str, Any]):

@@ -1,39 +1,93 @@
-"""Hydra composition as DVC does it, and its inverse: the command that gives some parameters."""
+"""Hydra composition as DVC does it, and its inverse: the overrides that give some parameters."""
 
-import re
-import shlex
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, cast
 
 from hydra import compose, initialize_config_dir
+from hydra.core.config_search_path import ConfigSearchPath
+from hydra.core.object_type import ObjectType
+from hydra.core.plugins import Plugins
 from hydra.errors import HydraException, OverrideParseException
+from hydra.plugins.config_source import ConfigResult, ConfigSource
+from hydra.plugins.search_path_plugin import SearchPathPlugin
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
+from yaml import YAMLError
 
-from lowdim.errors import LowdimError, plain_errors
+from lowdim.errors import LowdimError
+from lowdim.pipeline.catalogue import BUILT_IN, CHOICE_GROUPS, Catalogue, Params
+from lowdim.pipeline.spec import settings
 from lowdim.project import paths, seal
-from lowdim.project.parameters import CHOICE_GROUPS, Params
+from lowdim.project.parameters import outlined
+from lowdim.storage.files import write_text
+from lowdim.terminal import dash_s, override_text
 
-_BARE = re.compile(r"(?!(?i:null|true|false|inf|nan)$)[A-Za-z_/][\w./-]*", re.ASCII)
+
+class CatalogueSource(ConfigSource):
+    """Shows Hydra a project's `conf/` together with the package's."""
+
+    @staticmethod
+    def scheme() -> str:
+        return "lowdim"
+
+    def load_config(self, config_path: str) -> ConfigResult:
+        catalogue, entry = Catalogue(Path(self.path)), config_path.removesuffix(".yaml")
+        return ConfigResult(
+            config=OmegaConf.create(catalogue.read(entry, load_as_hydra)),
+            path=self.full_path(),
+            provider=self.provider,
+            header=self._get_header_dict(catalogue.files(entry)[-1].read_text(encoding="utf-8")),
+        )
+
+    def available(self) -> bool:
+        return True
+
+    def is_group(self, config_path: str) -> bool:
+        return bool(self.list(config_path, None))
+
+    def is_config(self, config_path: str) -> bool:
+        return bool(Catalogue(Path(self.path)).files(config_path.removesuffix(".yaml")))
+
+    def list(self, config_path: str, results_filter: ObjectType | None) -> list[str]:
+        names = Catalogue(Path(self.path)).names(config_path)
+        return [] if results_filter is ObjectType.GROUP else names
 
 
-def register_seal(root: Path) -> None:
-    """Give Hydra the `${seal:}` that `conf/config.yaml` asks for."""
+class CatalogueFirst(SearchPathPlugin):
+    def manipulate_search_path(self, search_path: ConfigSearchPath) -> None:
+        for main in [place for place in search_path.get_path() if place.provider == "main"]:
+            search_path.prepend("lowdim", f"lowdim://{main.path.removeprefix('file://')}")
+
+
+def register_seal(root: Path, layout: int = 1) -> None:
+    """Give Hydra the `${seal:}` that `conf/config.yaml` asks for, with the checks of `guard`."""
+    from lowdim.project import guard
 
     def resolve(*, _root_: DictConfig) -> str:
-        params = _values(_root_)
-        # Exit, because OmegaConf and DVC would each wrap an error in words of their own.
-        with plain_errors():
-            seal.check_no_edit_is_lost(root, params)
+        guard.before_an_experiment(root, params := _values(_root_), sys.argv)
         return seal.make_seal(root, params)
 
+    guard.before_composing(root, layout)
     OmegaConf.register_new_resolver("seal", resolve, replace=True)
 
 
-def compose_params(root: Path, overrides: Sequence[str] = ()) -> Params:
+def load_as_hydra(path: Path) -> Any:
+    """YAML 1.1, in which `yes` is true."""
     try:
-        with initialize_config_dir(str((root / paths.CONF).resolve()), version_base=None):
+        return OmegaConf.to_container(OmegaConf.load(path))
+    except YAMLError as error:
+        raise LowdimError(f"{path} is not valid YAML. Correct it:\n{error}") from error
+
+
+def compose_params(root: Path | None, overrides: Sequence[str] = ()) -> Params:
+    """From a project's defaults, or without one from the package's."""
+    for plugin in (CatalogueSource, CatalogueFirst):
+        Plugins.instance().register(plugin)
+    conf = (root / paths.CONF).resolve() if root else BUILT_IN
+    try:
+        with initialize_config_dir(str(conf), version_base=None):
             params = _values(compose("config", list(overrides)))
     except OverrideParseException as error:
         raise LowdimError(
@@ -42,57 +96,36 @@ def compose_params(root: Path, overrides: Sequence[str] = ()) -> Params:
         ) from error
     except (HydraException, OmegaConfBaseException) as error:
         raise LowdimError(str(error).partition("Config search path")[0].strip()) from error
-    return params | {"seal": seal.make_seal(root, params)}
+    return outlined({"seal": root and seal.make_seal(root, params)} | params)
 
 
 def write_params(root: Path, params: Params) -> None:
     """In the order and style that `dvc exp run` writes them."""
-    ordered = {"seal": params["seal"]} | params
-    (root / paths.PARAMS).write_text(OmegaConf.to_yaml(ordered), encoding="utf-8")
+    write_text(root / paths.PARAMS, OmegaConf.to_yaml(params))
 
 
-def command_for(root: Path, params: Params) -> str:
-    """The `dvc exp run` that gives these parameters. It lists all: overrides do not carry over."""
+def overrides_for(root: Path | None, params: Params, given: Sequence[str] = ()) -> list[str]:
+    """The `-S` options that give these parameters, after those that are `given`."""
     overrides = [f"experiment={params['preset']}"] if params["preset"] else []
-    defaults = compose_params(root, overrides)
+    defaults = compose_params(root, [*given, *overrides])
     if changed := [g for g in CHOICE_GROUPS if params[g]["name"] != defaults[g]["name"]]:
         overrides += [f"{group}={params[group]['name']}" for group in changed]
-        defaults = compose_params(root, overrides)
-    usual = dict(settings(defaults))
-    for key, value in settings(params):
+        defaults = compose_params(root, [*given, *overrides])
+    usual, wanted = dict(settings(defaults)), dict(settings(params))
+    overrides += [f"~{key}" for key in usual if key not in wanted]
+    for key, value in wanted.items():
         if key not in usual:
             overrides.append(f"+{key}={override_text(value)}")
         elif override_text(value) != override_text(usual[key]):
             # Hydra merges a new mapping into the old one, unless that is deleted first.
             replace = isinstance(usual[key], dict)
             overrides += [f"~{key}"] * replace + [f"{'+' * replace}{key}={override_text(value)}"]
-    return " ".join(["dvc exp run", *(f"-S {shlex.quote(item)}" for item in overrides)])
+    return list(map(dash_s, overrides))
 
 
-def settings(params: Params) -> Iterator[tuple[str, Any]]:
-    """Each parameter that can change a result, under its name for `-S`."""
-    for group in ("dataset", "prepare", "reducer", "classifier", "study", "plot"):
-        yield from ((f"{group}.{key}", value) for key, value in params[group].items())
-    yield "compute.device", params["compute"]["device"]
-    yield "seed", params["seed"]
-
-
-def override_text(value: Any) -> str:
-    """A value in Hydra's override grammar."""
-    if isinstance(value, list):
-        return f"[{','.join(map(override_text, value))}]"
-    if isinstance(value, dict):
-        return f"{{{','.join(f'{key}:{override_text(item)}' for key, item in value.items())}}}"
-    if value is None or isinstance(value, bool):
-        return "null" if value is None else str(value).lower()
-    if not isinstance(value, str) or _BARE.fullmatch(value):
-        return str(value)
-    return "'" + re.sub(r"(\\*)('|$)", lambda m: 2 * m[1] + (m[2] and "\\'"), literal(value)) + "'"
-
-
-def literal(text: str) -> str:
-    """Text that OmegaConf will not take for an interpolation."""
-    return text.replace("${", "\\${")
+def command_for(root: Path, params: Params) -> str:
+    """It lists every override, because they do not carry over from one run to the next."""
+    return " ".join(["dvc exp run", *overrides_for(root, params)])
 
 
 def _values(config: DictConfig) -> Params:

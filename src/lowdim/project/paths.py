@@ -1,53 +1,52 @@
 """Where things are in a project."""
 
-import os
 from pathlib import Path
 
 from lowdim.errors import LowdimError
 
+PIPELINE = Path("dvc.yaml")
+LOCK = Path("dvc.lock")
 PARAMS = Path("params.yaml")
 CONF = Path("conf")
+PLUGIN = CONF / "hydra_plugins/seal.py"
 SOURCE = Path("src")
+LAUNCHER = SOURCE / "stage.py"
 
-STAMPS = Path("data/stamps")
+OUTPUTS = Path("data/stages")  # DVC deletes outputs, so they live where nobody keeps data
+TIMINGS = OUTPUTS / "timings"  # kept by neither git nor DVC, because times never repeat
 SCRATCH = Path(".dvc/tmp/lowdim")  # ignored by git and DVC, and safe to delete
-# Each stage's cached folder. It also holds the stamp that made it, and its notes for the user.
-FOLDERS = {
-    "download": Path("data/raw"),
-    "prepare": Path("data/recipe"),
-    "cache": Path("data/features"),
-    "reduce": Path("data/reduced"),
-    "train": Path("data/classifier"),
-    "evaluate": Path("data/evaluation"),
-    "study": Path("data/study"),
-}
 
 METRICS = Path("reports/metrics.json")
 CLASSES = Path("reports/classes.csv")
-PLOTS = Path("reports/plots")
-TIMINGS = Path("reports/timings")
+VARIANCE = Path("reports/plots/variance.csv")
+CONFUSION = Path("reports/plots/confusion.csv")
+SWEEP = Path("reports/plots/sweep.csv")
 STUDY_METRICS = Path("reports/study.json")
 STUDY_TABLES = Path("reports/study")
 FIGURES = Path("reports/figures")
 REPORT = Path("reports/report.html")
 
 
-def downloads() -> Path:
-    if folder := os.environ.get("LOWDIM_DATA"):
-        return from_home(folder, Path.cwd())
-    from platformdirs import user_cache_path
-
-    return user_cache_path("lowdim")
+_COPIES = (".dvc", "tmp", "exps")
 
 
-def from_home(path: str, root: Path) -> Path:
-    """A queued experiment runs in a copy of the project, which lacks the files that git ignores."""
-    return Path(os.environ.get("DVC_ROOT", root), Path(path).expanduser())
+def home_of(root: Path) -> Path:
+    """Where relative inputs start. A queued experiment's copy lacks the files that git ignores.
+
+    DVC_ROOT cannot tell: a stage of any outer pipeline inherits that pipeline's.
+    """
+    for home in root.parents:
+        parts = root.relative_to(home).parts
+        if parts[:3] == _COPIES and (home / LAUNCHER).exists():
+            within_git = parts[5:] if parts[3:4] == ("standalone",) else parts[4:]
+            if not within_git or home.parts[-len(within_git) :] == within_git:
+                return home
+    return root
 
 
 def find_root() -> Path:
     for folder in (Path.cwd(), *Path.cwd().parents):
-        if (folder / "dvc.yaml").exists() and (folder / SOURCE / "stage.py").exists():
+        if (folder / PIPELINE).exists() and (folder / LAUNCHER).exists():
             return folder
     raise LowdimError(
         "This is not a lowdim project. Go into one; predict and transform also take --model."

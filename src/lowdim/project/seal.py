@@ -7,10 +7,10 @@ it is about to ignore or overwrite an edit.
 
 from pathlib import Path
 
-from lowdim.digests import hash_sources, hash_value
 from lowdim.errors import LowdimError
+from lowdim.pipeline.catalogue import Params, read_yaml
 from lowdim.project import paths
-from lowdim.project.parameters import Params, read_yaml
+from lowdim.storage.digests import hash_sources, hash_value
 
 
 def make_seal(root: Path, params: Params) -> str:

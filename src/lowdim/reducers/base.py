@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from lowdim.estimators.traits import traits
 from lowdim.numerics.blocks import Rows, is_sparse
 from lowdim.reducers.components import check_wanted, is_count
 
@@ -13,13 +14,13 @@ from lowdim.reducers.components import check_wanted, is_count
 class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Reads memmaps and sparse matrices without copying them, and keeps float32 as float32."""
 
-    minds_memory = True
-    takes_shares = takes_mle = False
+    _traits: ClassVar = {"minds_memory": True}
     n_components_: int
 
     def check_components(self, limit: int | None = None, data: str | None = None) -> None:
         wanted, data = getattr(self, "n_components", None), data or type(self).__name__
-        check_wanted(wanted, limit, data, self.takes_shares, self.takes_mle)
+        can = traits(self)
+        check_wanted(wanted, limit, data, can.takes_shares, can.takes_mle)
 
     def remarks(self) -> list[str]:
         """What the user of a fitted reducer should know."""
@@ -60,6 +61,7 @@ class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 class NestedReducer(Reducer):
     """A reducer whose first k components do not depend on how many follow."""
 
+    _traits: ClassVar = {"nested": True}
     _per_component: ClassVar[tuple[str, ...]]  # the fitted arrays with one row per component
 
     def truncated(self, n_components: int) -> Self:

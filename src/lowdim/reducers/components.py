@@ -6,7 +6,7 @@ from typing import Any, TypeAlias, cast
 import numpy as np
 from scipy.special import gammaln
 
-from lowdim.errors import LowdimError
+from lowdim.errors import Cure, LowdimError
 
 Wanted: TypeAlias = int | float | str | None  # a count, a variance share, "mle", or None for all
 
@@ -34,10 +34,12 @@ def check_wanted(wanted: Wanted, limit: int | None, data: str, shares: bool, mle
     fits = is_count(wanted) and 1 <= cast(int, wanted) <= (limit or np.inf)
     if wanted is None or fits or (shares and is_share(wanted)) or (mle and wanted == "mle"):
         return
-    forms = ["a whole number from 1" + (f" to {limit}" if limit else "")]
+    forms = ["give a whole number from 1" + (f" to {limit}" if limit else "")]
     forms += ["a variance share between 0 and 1, such as 0.95"] * shares + ["mle"] * mle
     raise LowdimError(
-        f"n_components={wanted!r} does not suit {data}. Give {'; '.join(forms)}; or null for all."
+        f"n_components={wanted!r} does not suit {data}.",
+        *forms,
+        Cure("{} for all", "reducer.n_components", None),
     )
 
 

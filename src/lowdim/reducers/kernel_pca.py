@@ -10,7 +10,7 @@ from sklearn.utils import check_array, check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
-from lowdim.errors import LowdimError
+from lowdim.errors import Cure, LowdimError
 from lowdim.numerics import resources
 from lowdim.numerics.blocks import Rows, dense, float_type, map_blocks, map_rows, rows_per_block
 from lowdim.numerics.devices import matmul
@@ -63,7 +63,7 @@ class KernelPCA(NestedReducer):
         "alpha": [Interval(Real, 0, None, closed="neither")],
         "random_state": ["random_state"],
     }
-    takes_shares = True
+    _traits: ClassVar = {"takes_shares": True}
     _per_component = ("weights_", "eigenvalues_", "explained_variance_ratio_", "landmark_scores_")
 
     def __init__(
@@ -106,7 +106,7 @@ class KernelPCA(NestedReducer):
         resources.require_memory(
             8 * size * (7 * size + 3 * width),
             f"Kernel PCA ({self.solver_})",
-            "lower reducer.max_exact_rows and reducer.n_landmarks",
+            Cure("lower {}", "reducer.max_exact_rows" if size == n else "reducer.n_landmarks"),
         )
         columns = column_moments(X)
         self.mean_ = columns.mean
@@ -115,7 +115,11 @@ class KernelPCA(NestedReducer):
         self.landmarks_: np.ndarray = dense(X[np.sort(chosen)]).astype(float_type(X))
         among = self._kernel()(self.landmarks_, self.landmarks_)
         if not np.isfinite(among).all():
-            raise LowdimError("The kernel overflows. Lower reducer.gamma or reducer.degree.")
+            raise LowdimError(
+                "The kernel overflows.",
+                Cure("lower {}", "reducer.gamma"),
+                Cure("lower {}", "reducer.degree"),
+            )
         values, weights = self._solve_exactly(among) if size == n else self._solve_in_span(X, among)
         self._adopt(values, weights, among)
         return self
@@ -224,7 +228,8 @@ def _positive_eigen(matrix: np.ndarray, entry_size: float) -> tuple[np.ndarray, 
     keep = np.flatnonzero(values > floor)[::-1]
     if not len(keep):
         raise LowdimError(
-            "The kernel gives every pair of rows the same value, so there is no direction to "
-            "find. Set reducer.gamma=scale, or choose another kernel."
+            "The kernel gives every pair of rows the same value, so there is no direction to find.",
+            Cure("use {}", "reducer.gamma", "scale"),
+            "choose another kernel",
         )
     return values[keep], vectors[:, keep]

@@ -9,7 +9,7 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, column_or_1d
 
-from lowdim.errors import LowdimError
+from lowdim.errors import Cure, LowdimError
 from lowdim.numerics.blocks import (
     Rows,
     float_type,
@@ -61,8 +61,9 @@ class LDA(NestedReducer):
         self._validate_params()
         if y is None:
             raise LowdimError(
-                "LDA requires y to be passed, but the target y is None. "
-                "Give labels (dataset.label), or choose reducer=pca."
+                "LDA requires y to be passed, but the target y is None.",
+                "give labels",
+                Cure("use {}", "reducer", "pca"),
             )
         X, y = self._rows(X, fitting=True), column_or_1d(y)
         check_consistent_length(X, y)

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn import manifold
 from sklearn.utils._param_validation import Interval
 
-from lowdim.errors import LowdimError
+from lowdim.errors import Cure, LowdimError
 from lowdim.numerics import resources
 from lowdim.numerics.blocks import dense, float_type, map_rows
 from lowdim.numerics.threads import serial_blas
@@ -36,14 +36,16 @@ class _Manifold(Reducer):
         self._validate_params()
         X = self._rows(X, fitting=True)
         (n, width), name = X.shape, type(self).__name__
-        way_out = "set prepare.max_train=5000, or choose reducer=kernel_pca"
+        cures = Cure("take a sample with {}", "prepare.max_train", 5000), "use kernel PCA"
         if n > MOST_ROWS:
             raise LowdimError(
-                f"{name} takes at most {MOST_ROWS:,} training rows, not {n:,}: {way_out}."
+                f"{name} takes at most {MOST_ROWS:,} training rows, not {n:,}.", *cures
             )
-        resources.require_memory(8 * n * (5 * n + 2 * width), f"{name} on {n:,} rows", way_out)
+        resources.require_memory(8 * n * (5 * n + 2 * width), f"{name} on {n:,} rows", *cures)
         if self.n_neighbors >= n:
-            raise LowdimError(f"reducer.n_neighbors must be below the {n} training rows.")
+            raise LowdimError(
+                f"There are only {n} training rows.", Cure("lower {}", "reducer.n_neighbors")
+            )
         limit = self.most_components(n, width)
         self.check_components(limit, f"{n:,} rows of n_features={width}")
         self.n_components_ = self.n_components or limit

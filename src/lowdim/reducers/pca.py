@@ -9,7 +9,7 @@ from sklearn.utils import check_array, check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
-from lowdim.errors import LowdimError
+from lowdim.errors import Cure, LowdimError, spell
 from lowdim.numerics import resources
 from lowdim.numerics.blocks import Rows, float_type, is_sparse, map_rows, spans, stored_width
 from lowdim.numerics.devices import matmul
@@ -56,7 +56,7 @@ class PCA(NestedReducer):
         "batch_size": [Interval(Integral, 2, None, closed="left"), None],
         "random_state": ["random_state"],
     }
-    takes_shares = takes_mle = True
+    _traits: ClassVar = {"takes_shares": True, "takes_mle": True}
     _per_component = (
         "components_",
         "explained_variance_",
@@ -160,7 +160,7 @@ class PCA(NestedReducer):
             if min(n, width) <= EXACT_SIDE:
                 return "covariance" if width <= n else "gram"
             raise LowdimError(
-                f"n_components={self.n_components or 'null'} needs every direction, and "
+                f"{spell('reducer.n_components', self.n_components)} needs every direction, and "
                 f"{n:,} x {width:,} is too large for that. Give a count or a variance share."
             )
         return solver
@@ -190,7 +190,8 @@ class PCA(NestedReducer):
         resources.require_memory(
             4 * 8 * (size + step) * X.shape[1],
             f"Incremental PCA of {X.shape[1]:,} features",
-            "lower reducer.batch_size or reducer.n_components",
+            Cure("lower {}", "reducer.batch_size"),
+            Cure("lower {}", "reducer.n_components"),
         )
         for part in progress(spans(X.shape[0], step), "PCA"):
             sketch = spectrum.extend_sketch(sketch, X[part], size)
@@ -198,7 +199,9 @@ class PCA(NestedReducer):
         if is_share(wanted) and sketch.shares.sum() < cast(float, wanted):
             raise LowdimError(
                 f"The {size} directions that incremental PCA follows for a variance share keep "
-                f"only {sketch.shares.sum():.0%}. Give a count, or choose reducer=pca."
+                f"only {sketch.shares.sum():.0%}.",
+                "give a count",
+                Cure("use {}", "reducer.solver", "auto"),
             )
         return sketch
 

@@ -6,7 +6,7 @@ from functools import partial, reduce
 import numpy as np
 from scipy import linalg
 
-from lowdim.errors import LowdimError
+from lowdim.errors import Cure, LowdimError
 from lowdim.numerics import resources
 from lowdim.numerics.blocks import Rows, is_sparse, map_blocks, rows_per_block, stored_width
 from lowdim.numerics.devices import matmul
@@ -40,8 +40,8 @@ def leading_spectrum(X: Rows, wanted: int | float, rng: np.random.RandomState) -
         if limit > MOST_FOR_A_SHARE and (at_least > MOST_FOR_A_SHARE or hopeless):
             raise LowdimError(
                 f"Keeping {wanted:.0%} of the variance would take more than {MOST_FOR_A_SHARE:,} "
-                f"components here: the first {count} keep {rough.shares.sum():.0%}. "
-                "Give a count, such as reducer.n_components=100."
+                f"components here: the first {count} keep {rough.shares.sum():.0%}.",
+                Cure("give a count, such as {}", "reducer.n_components", 100),
             )
         count = min(2 * count, limit, MOST_FOR_A_SHARE)
 
@@ -63,7 +63,7 @@ def _iterate(
     resources.require_memory(
         7 * 8 * width * size,
         f"Finding {count:,} directions among {width:,} features",
-        "lower reducer.n_components",
+        Cure("lower {}", "reducer.n_components"),
     )
     step = max(4 * rows_per_block(stored_width(X) + size), 256)
     basis = _orthonormal(rng.standard_normal((width, size)))

@@ -6,7 +6,7 @@ from functools import partial, reduce
 import numpy as np
 from scipy import linalg
 
-from lowdim.errors import LowdimError
+from lowdim.errors import Cure, LowdimError
 from lowdim.numerics import resources
 from lowdim.numerics.blocks import Rows, dense, map_blocks, rows_per_block, spans
 from lowdim.numerics.devices import matmul
@@ -15,6 +15,7 @@ from lowdim.numerics.progress import progress
 from lowdim.numerics.threads import thread_map
 
 EXACT_SIDE = 4096  # the largest matrix that `solver="auto"` decomposes whole
+_ITERATE = Cure("use {} with a count of components", "reducer.solver", "randomized")
 _EPS = np.finfo(np.float64).eps
 
 
@@ -46,7 +47,7 @@ def require_square(side: int, method: str) -> None:
     resources.require_memory(
         6 * 8 * side**2,
         f"{method} decomposes a {side:,} x {side:,} matrix, which",
-        "choose reducer=randomized_pca with a count",
+        _ITERATE,
     )
 
 
@@ -93,7 +94,7 @@ def from_gram(X: Rows, data_type: type) -> Spectrum:
     resources.require_memory(
         24 * n * width,
         f"Exact PCA keeps {n:,} directions of {width:,} features, which",
-        "choose reducer=randomized_pca with a count",
+        _ITERATE,
     )
     columns = column_moments(X)
     parts = spans(width, scatter_step(n) // 4)

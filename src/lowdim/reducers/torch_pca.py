@@ -48,6 +48,6 @@ def _like(tensor: Any, values: Any) -> Any:
 
 
 def _through_torch(X: Any) -> AbstractContextManager[None]:
-    require_extra("torch", "torch", "reducer=torch_pca")
+    require_extra("torch", "torch", "The reducer torch_pca")
     on_gpu = resources.current().device == "cuda" or getattr(X, "is_cuda", False)
     return resources.using(device="cuda" if on_gpu else "torch_cpu")

@@ -1,1 +1,1 @@
-"""Figures, tables and the page. They show what was saved, and compute no score."""
+"""Sentences, figures, tables and the page. They show results, and compute no score."""

@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from lowdim.evaluation.exhibits import Chart, Curves, HeatMap, Intervals
 from lowdim.report.style import INK, LINES, WIDTH, look, shorten
+from lowdim.views.exhibits import Chart, Curves, HeatMap, Intervals
 
 
 def curves(exhibit: Curves) -> Figure:

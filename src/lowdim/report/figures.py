@@ -1,15 +1,15 @@
 """Draw an exhibit, whatever its kind."""
 
-import warnings
+import io
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import matplotlib.style
 from matplotlib.figure import Figure
 
-from lowdim.evaluation import exhibits
+from lowdim.numerics.overhearing import overheard
 from lowdim.report import charts, pictures, style
+from lowdim.views import exhibits
 
 _DRAW: dict[type, Callable[[Any], Figure]] = {
     exhibits.Curves: charts.curves,
@@ -20,18 +20,15 @@ _DRAW: dict[type, Callable[[Any], Figure]] = {
 }
 NO_FONT = (
     "Some labels use letters that no installed font has, so the figures show boxes for them. "
-    "The tables are whole. Install a font such as Noto Sans CJK, then run `dvc repro -sf plot`."
+    "The tables are whole. Install a font such as Noto Sans CJK, and draw them again."
 )
 
 
-def save_figure(exhibit: exhibits.Exhibit, path: Path, dpi: int) -> list[str]:
-    """Write the exhibit's figure, if it has one. Returns any notes for the user."""
+def draw(exhibit: exhibits.Exhibit, dpi: int) -> tuple[bytes | None, list[str]]:
+    """The exhibit's figure as a PNG, if it has one, and any notes for the user."""
     if type(exhibit) not in _DRAW:
-        return []
-    with (
-        matplotlib.style.context(["default", style.settings()]),
-        warnings.catch_warnings(record=True) as caught,
-    ):
-        warnings.simplefilter("always")
-        _DRAW[type(exhibit)](exhibit).savefig(path, dpi=dpi, metadata={"Software": None})
-    return [NO_FONT] if any("missing from font" in str(w.message) for w in caught) else []
+        return None, []
+    with matplotlib.style.context(["default", style.settings()]), overheard() as caught:
+        figure = _DRAW[type(exhibit)](exhibit)
+        figure.savefig(png := io.BytesIO(), format="png", dpi=dpi, metadata={"Software": None})
+    return png.getvalue(), [NO_FONT] * any("missing from font" in str(w) for w in caught)

@@ -1,40 +1,30 @@
-"""The report: one HTML file that needs nothing else, and the same answer for the terminal."""
+"""The report as HTML that needs nothing else: a whole page, or a notebook's output."""
 
 import base64
-import textwrap
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from lowdim.evaluation.exhibits import Exhibit, Table
+from lowdim.pipeline.spec import settings
+from lowdim.report.figures import draw
+from lowdim.report.summary import Report
 from lowdim.report.tables import rounded
+from lowdim.terminal import override_text
+from lowdim.views.exhibits import Table
 
 MOST_TABLE_ROWS = 200
 
 
-@dataclass(frozen=True)
-class Report:
-    subject: str
-    answer: str
-    details: list[str]
-    adopt_command: str | None
-    own_result: str | None  # of the run itself, when a study gives the answer
-    notes: list[str]
-    metrics: dict[str, Any]
-    seconds: dict[str, float]
-    exhibits: list[Exhibit]
-    settings: dict[str, str]
-    versions: dict[str, str]
-    data_hash: str
-    command: str
+class Page:
+    """`figures` are PNG files by name, and `notes` what drawing them has to add."""
 
-    def html(self, figures: Path) -> str:
-        def embedded(exhibit: Exhibit) -> str | None:
-            path = figures / f"{exhibit.name}.png"
-            return base64.b64encode(path.read_bytes()).decode() if path.exists() else None
+    def __init__(self, report: Report) -> None:
+        drawn = {e.name: draw(e, report.params["plot"]["dpi"]) for e in report.exhibits}
+        self._report = report
+        self.figures = {name: png for name, (png, _) in drawn.items() if png}
+        self.notes = sorted({note for _, notes in drawn.values() for note in notes})
 
+    def html(self, whole_page: bool = True) -> str:
         templates = Environment(
             loader=PackageLoader("lowdim.report", "."),
             autoescape=True,
@@ -42,40 +32,15 @@ class Report:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        templates.globals.update(embedded=embedded, shown=_shown, cell=_cell, most=MOST_TABLE_ROWS)
-        return templates.get_template("page.html").render(vars(self))
-
-    def summary(self) -> str:
-        lines = [textwrap.fill(text, 96) for text in (self.answer, *self.details)]
-        if self.adopt_command:
-            lines.append(f"Adopt it:  {self.adopt_command}")
-        if self.own_result:
-            lines.append(textwrap.fill(self.own_result, 96))
-        return "\n".join(lines)
-
-
-def result_in_words(metrics: dict[str, Any], reducer: str, classifier: str) -> tuple[str, str]:
-    """One run's headline, and a sentence of context."""
-    kept = f"{metrics['n_components']:,} of {metrics['n_features']:,} dimensions"
-    context = f"Reducer {reducer}"
-    if "explained_variance" in metrics:
-        context += f", explained variance {metrics['explained_variance']:.4f}"
-    if "accuracy" not in metrics:
-        why = "no test rows" if "train_accuracy" in metrics else "no labels"
-        return f"{kept} are kept.", f"{context}. There are {why}, so there is no accuracy."
-    if metrics["accuracy_low"] <= metrics["baseline_accuracy"]:
-        return (
-            f"Accuracy {metrics['accuracy']:.4f} with {kept}: not measurably above guessing.",
-            f"Its 95% interval is {metrics['accuracy_low']:.4f} to {metrics['accuracy_high']:.4f}, "
-            f"and guessing scores {metrics['baseline_accuracy']:.4f}. "
-            f"{context}; classifier {classifier}.",
+        templates.globals.update(shown=_shown, cell=_cell, most=MOST_TABLE_ROWS)
+        chosen = settings(self._report.params)
+        return templates.get_template("page.html").render(
+            report=self._report,
+            whole_page=whole_page,
+            notes=self._report.notes + self.notes,
+            pictures={name: base64.b64encode(png).decode() for name, png in self.figures.items()},
+            settings={key: override_text(value) for key, value in chosen if "._" not in key},
         )
-    interval = f"95% interval {metrics['accuracy_low']:.4f} to {metrics['accuracy_high']:.4f}"
-    return (
-        f"Accuracy {metrics['accuracy']:.4f} ({interval}) with {kept}.",
-        f"{context}; classifier {classifier}; {metrics['n_test']:,} test rows, on which guessing "
-        f"scores {metrics['baseline_accuracy']:.4f}.",
-    )
 
 
 def _cell(name: str, value: Any) -> str:

@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.markers import MarkerStyle
 
-from lowdim.evaluation.exhibits import Gallery, Plane, Planes
 from lowdim.report.style import INK, WIDTH, look, shorten
+from lowdim.views.exhibits import Gallery, Plane, Planes
 
 _MOST_IN_A_LEGEND = 70
 

@@ -35,8 +35,13 @@ def rounded_metrics(metrics: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def write_metrics(path: Path, metrics: Mapping[str, Any]) -> None:
-    text = json.dumps(rounded_metrics(metrics), indent=2, ensure_ascii=False)
+def rounded_row(row: Mapping[str, Any]) -> dict[str, Any]:
+    """Options of a search are settings, not measures, so they keep their digits."""
+    return {name: value if "." in name else rounded(name, value) for name, value in row.items()}
+
+
+def save_json(path: Path, metrics: Mapping[str, Any]) -> None:
+    text = json.dumps(rounded_metrics(metrics), indent=2, ensure_ascii=False, default=str)
     path.write_text(text + "\n", encoding="utf-8", newline="\n")
 
 
@@ -52,13 +57,9 @@ def write_csv(
     columns = columns or (list(first[0]) if first else [])
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(map(_as_text, columns))
-    # Options of a search are settings, not measures, so they keep their digits.
-    keep = [exact or "." in name for name in columns]
     for row in chain(first, rows):
-        cells = (
-            row[n] if whole else rounded(n, row[n]) for n, whole in zip(columns, keep, strict=True)
-        )
-        writer.writerow(map(_as_text, cells))
+        cells = row if exact else rounded_row(row)
+        writer.writerow(_as_text(cells[name]) for name in columns)
 
 
 def save_csv(path: Path, rows: Iterable[Mapping[str, Any]], columns: Sequence[str] = ()) -> None:

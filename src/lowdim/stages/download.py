@@ -1,13 +1,12 @@
 """Fetch or read the source, and keep its rows as they are."""
 
 from lowdim.datasets.store import hash_dataset, save_dataset
-from lowdim.project import paths
-from lowdim.project.inputs import open_source
+from lowdim.pipeline.reading import read
 from lowdim.stages.job import Job
 
 
 def run(job: Job) -> None:
-    dataset = open_source(job.root, job.params["dataset"], job.seed).load(paths.downloads())
+    dataset = read(job.spec, job.workspace.home)
     print(f"Read {dataset.describe()}.")
     job.note(*dataset.notes)
     save_dataset(job.folder, dataset)

@@ -1,54 +1,31 @@
 """Predict the test rows, and write the metrics, the plot data and what the report will show."""
 
-import time
-
-from lowdim import fitting
-from lowdim.datasets.store import open_dataset, open_rows
-from lowdim.evaluation.assessment import Part, assess
-from lowdim.project import paths
-from lowdim.report.tables import save_csv, write_metrics
+from lowdim.pipeline.evaluating import evaluate
+from lowdim.project import paths, stored
+from lowdim.report.tables import rounded_metrics, save_csv, save_json
 from lowdim.stages.job import Job
+
+# DVC's plots need the columns even where there are no rows.
+_PLOTS = {
+    "classes": (paths.CLASSES, ["class", "precision", "recall", "f1", "support"]),
+    "variance": (paths.VARIANCE, ["n_components", "cumulative_variance"]),
+    "confusion": (paths.CONFUSION, ["actual", "predicted", "count"]),
+}
 
 
 def run(job: Job) -> None:
-    dataset, split = open_dataset(paths.FOLDERS["download"]), job.load("prepare", "split")
-    train, test = (
-        Part(
-            index,
-            open_rows(paths.FOLDERS["cache"] / name),
-            open_rows(paths.FOLDERS["reduce"] / name),
-            dataset.labels_at(index),
-        )
-        for name, index in (("train", split.train), ("test", split.test))
+    workspace = job.workspace
+    found = evaluate(
+        stored.prepared(workspace),
+        workspace.load("reduce", "reducer"),
+        stored.sides(workspace, "reduce"),
+        workspace.load("train", "classifier"),
+        job.spec.seed,
     )
-    recipe, reducer = job.load("prepare", "recipe"), job.load("reduce", "reducer")
-    classifier, predicted = job.load("train", "classifier"), None
-    if classifier is not None and len(split.test):
-        fitting.predict(
-            classifier, test.reduced[:1]
-        )  # loads compiled code, which is no cost per row
-        started = time.perf_counter()
-        predicted = fitting.predict(classifier, test.reduced)
-        job.seconds["predict"] = time.perf_counter() - started
-    result = assess(
-        dataset, recipe, reducer, classifier, train, test, predicted, split.groups, job.seed
-    )
-
-    write_metrics(job.output(paths.METRICS), result.metrics)
-    save_csv(
-        job.output(paths.CLASSES),
-        result.class_report,
-        ["class", "precision", "recall", "f1", "support"],
-    )
-    save_csv(
-        job.output(paths.PLOTS / "variance.csv"),
-        result.variance,
-        ["n_components", "cumulative_variance"],
-    )
-    save_csv(
-        job.output(paths.PLOTS / "confusion.csv"),
-        result.confusion,
-        ["actual", "predicted", "count"],
-    )
-    save_csv(job.folder / "predictions.csv", result.predictions)
-    job.save("exhibits", [exhibit for exhibit in result.exhibits if exhibit])
+    save_json(job.staging / paths.METRICS, found.metrics)
+    for name, (path, columns) in _PLOTS.items():
+        save_csv(job.staging / path, found.tables.get(name, []), columns)
+    save_csv(job.folder / "predictions.csv", found.tables.get("predictions", []))
+    job.save("metrics", rounded_metrics(found.metrics))
+    job.save("exhibits", found.exhibits)
+    job.seconds["predict"] = found.predict_seconds

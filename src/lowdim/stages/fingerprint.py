@@ -1,46 +1,45 @@
-"""Check the parameters, and write each stage's stamp. This stage runs every time."""
+"""Check the parameters, and write each stage's stamp. This stage runs first, every time."""
 
-import shutil
 from pathlib import Path
 
-from lowdim.digests import hash_value
-from lowdim.project import paths, seal, stamps
-from lowdim.project.inputs import absent_error, input_paths, known_inputs
-from lowdim.project.parameters import Params, read_params
+from lowdim.pipeline.choice import Choice
+from lowdim.pipeline.inputs import absent_error
+from lowdim.project import outputs, paths, stamps
+from lowdim.project.concurrency import files_at_rest
+from lowdim.project.graph import FINGERPRINT, STAGES
+from lowdim.project.workspace import Workspace
+from lowdim.storage.digests import hash_value
 
 
-def run() -> None:
-    root = Path.cwd()
-    params = read_params(root)
-    seal.check_conf_unchanged(root, params)
-    inputs = _inputs(root, params)
-    texts = {s: stamps.as_text(stamps.make_stamp(s, root, params, inputs)) for s in stamps.STAGES}
+def run(root: Path) -> None:
+    with files_at_rest(root):
+        workspace = Workspace.open(root)
+        outputs.check_nothing_is_lost(root, workspace.inputs.values())
+        _allow_absent_inputs(workspace)
+        texts = {
+            s.name: stamps.as_text(workspace.stamp(s)) for s in (FINGERPRINT, *STAGES.values())
+        }
 
-    # Validating loads scikit-learn, which takes longer than the rest of a run that changes nothing.
-    validated = paths.SCRATCH / "validated" / hash_value([texts, params["compute"]])
-    if not validated.exists():
-        from lowdim.project.validation import validate
+    # Checking loads scikit-learn, which takes longer than the rest of a run that changes nothing.
+    checked_before = root / paths.SCRATCH / "checked" / hash_value([texts, workspace.params])
+    if not checked_before.exists():
+        from lowdim.pipeline.checks import checked
 
-        validate(root, params)
-        validated.parent.mkdir(parents=True, exist_ok=True)
-        validated.touch()
+        checked(workspace.written_out)
+        checked_before.parent.mkdir(parents=True, exist_ok=True)
+        checked_before.touch()
 
-    staging = paths.SCRATCH / "staging" / "fingerprint"
-    staging.mkdir(parents=True, exist_ok=True)
-    for stage, text in texts.items():
-        (staging / f"{stage}.json").write_text(text, newline="\n")
-    shutil.rmtree(paths.STAMPS, ignore_errors=True)
-    paths.STAMPS.parent.mkdir(exist_ok=True)
-    shutil.move(staging, paths.STAMPS)
+    with outputs.staged(root, FINGERPRINT) as staging:
+        for stage in STAGES.values():
+            (staging / stage.stamp).write_text(texts[stage.name], newline="\n")
 
 
-def _inputs(root: Path, params: Params) -> dict[str, str | None]:
-    """An absent file's recorded hash stands, as long as nothing has to read the file."""
-    inputs = known_inputs(root, params["dataset"])
-    absent = [o for o, path in input_paths(root, params["dataset"]).items() if not path.exists()]
-    recorded = stamps.read_stamp(paths.FOLDERS["download"] / "stamp.json")
-    if absent and recorded != stamps.make_stamp("download", root, params, inputs):
-        raise absent_error(root, params["dataset"], absent[0])
-    for option in absent:
-        print(f"Note: {params['dataset'][option]} is not here, so its recorded hash stands.")
-    return inputs
+def _allow_absent_inputs(workspace: Workspace) -> None:
+    """A file need not be here, as long as `download` need not run."""
+    dataset = Choice.from_config(workspace.params["dataset"])
+    for option, path in workspace.inputs.items():
+        if not path.exists():
+            if not workspace.is_fresh(STAGES["download"]):
+                cure = "`dvc pull` a shared run. A relative path starts at the project's folder"
+                raise absent_error(dataset, option, workspace.home, cure)
+            print(f"Note: {dataset.options[option]} is not here, so its recorded hash stands.")

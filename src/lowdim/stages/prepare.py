@@ -1,16 +1,13 @@
 """Split the rows, and learn the recipe for features from the training rows alone."""
 
-from lowdim.datasets.recipe import fit_recipe
-from lowdim.datasets.splitting import split_rows
-from lowdim.datasets.store import open_dataset
-from lowdim.project import paths
+from lowdim.pipeline.preparing import divide, learn_recipe
+from lowdim.project import stored
 from lowdim.stages.job import Job
 
 
 def run(job: Job) -> None:
-    dataset, options = open_dataset(paths.FOLDERS["download"]), dict(job.params["prepare"])
-    scale = options.pop("scale")
-    split = split_rows(dataset, seed=job.seed, **options)
+    dataset = stored.dataset(job.workspace)
+    split = divide(dataset, job.spec)
     job.note(*split.notes)
     job.save("split", split)
-    job.save("recipe", fit_recipe(dataset.rows, split.train, dataset.layout, scale))
+    job.save("recipe", learn_recipe(dataset, split, job.spec.method))

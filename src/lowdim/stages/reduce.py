@@ -1,21 +1,16 @@
-"""Fit the reducer on the training rows, and project both sets."""
+"""Fit the reducer on the training rows, and project both sides."""
 
-from lowdim import fitting
-from lowdim.datasets.store import open_dataset, open_rows, save_rows
-from lowdim.project import paths
+from lowdim.numerics.workers import connect
+from lowdim.pipeline.modelling import reduce
+from lowdim.project import stored
 from lowdim.stages.job import Job
 
 
 def run(job: Job) -> None:
-    train, test = (open_rows(paths.FOLDERS["cache"] / part) for part in ("train", "test"))
-    labels = open_dataset(paths.FOLDERS["download"]).labels_at(job.load("prepare", "split").train)
-    with job.on_cluster():
-        fitted = fitting.fit(job.choice("reducer").build(job.seed), train, labels)
-        reducer = fitted.estimator
-        save_rows(job.folder / "train", reduced := fitting.transform(reducer, train))
-        save_rows(
-            job.folder / "test", fitting.transform(reducer, test) if test.shape[0] else reduced[:0]
-        )
-    job.note(*fitted.notes, *getattr(reducer, "remarks", list)())
-    job.save("reducer", reducer)
-    job.seconds["fit"] = fitted.seconds
+    prepared = stored.prepared(job.workspace)
+    with connect(job.spec.compute.scheduler):
+        reduced = reduce(job.spec.method, prepared.features, prepared.labels.train)
+    job.note(*reduced.notes)
+    job.save("reducer", reduced.reducer.estimator)
+    stored.save_sides(job.folder, reduced.rows)
+    job.seconds["fit"] = reduced.reducer.seconds

@@ -1,1 +1,1 @@
-"""Questions that take many fits. Each study is one module, and returns tables and exhibits."""
+"""Questions that take many fits. Each study is one module, and returns a typed result."""

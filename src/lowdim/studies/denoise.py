@@ -7,17 +7,18 @@ from typing import Annotated, Any
 import numpy as np
 from annotated_types import Gt, MinLen
 
-from lowdim import fitting
-from lowdim.choice import Choice
 from lowdim.errors import LowdimError
-from lowdim.evaluation.exhibits import Chart, Curves, Exhibit, Series, Table
-from lowdim.evaluation.reducer_views import Viewer, spread_rows
 from lowdim.evaluation.scores import reconstruction_mse
 from lowdim.numerics.blocks import is_sparse, rows_per_block, spans, stack
 from lowdim.numerics.moments import column_moments
-from lowdim.studies.base import Findings, Setting, Study
-from lowdim.studies.dimensions import check_grid, resolve_grid
-from lowdim.studies.points import run_points
+from lowdim.pipeline.modelling import fit_reducer
+from lowdim.pipeline.spec import Method
+from lowdim.search.dimensions import check_grid, reducer_traits, resized, resolve_grid
+from lowdim.search.points import run_points
+from lowdim.search.setting import Setting
+from lowdim.studies.base import Study
+from lowdim.studies.results import DenoiseResult, Restoration
+from lowdim.views.viewer import spread_rows
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,70 +28,44 @@ class Denoise(Study):
     sigma: Annotated[float, Gt(0)] | None = None
     n_components: Annotated[list[int | float], MinLen(1)] | None = None
 
-    def check(self, reducer: Choice, classifier: Choice) -> None:
-        check_grid(self.n_components, reducer, "denoise")
-        if not all(hasattr(reducer.resolve(), name) for name in ("inverse_transform", "truncated")):
+    def check(self, method: Method) -> None:
+        check_grid(self.n_components, method)
+        if not ((can := reducer_traits(method)).invertible and can.nested):
             raise LowdimError(
-                f"study=denoise reconstructs its rows, which reducer={reducer.name} cannot. "
-                "Choose pca or kernel_pca."
+                f"This study reconstructs its rows, which the reducer {method.reducer.name} "
+                "cannot. Choose pca or kernel_pca."
             )
 
-    def run(self, setting: Setting) -> Findings:
-        if is_sparse(setting.train_features):
+    def run(self, setting: Setting) -> DenoiseResult:
+        clean, method = setting.prepared.features.filled(), setting.method
+        if is_sparse(clean["train"]):
             raise LowdimError(
                 "Noise would fill in every zero of sparse data. Choose another study."
             )
-        clean = {"train": setting.train_features}
-        if len(setting.split.test):
-            clean["test"] = setting.test_features
         columns = column_moments(clean["train"])
         sigma = self.sigma or float(np.sqrt(columns.scatter.mean() / columns.count))
-        (rng,) = np.random.default_rng(setting.seed).spawn(1)  # not the stream that made the data
-        noisy = {part: _with_noise(X, sigma, rng) for part, X in clean.items()}
+        (rng,) = np.random.default_rng(method.seed).spawn(1)  # not the stream that made the data
+        noisy = {side: _with_noise(X, sigma, rng) for side, X in clean.items()}
 
         # The reducer never sees a clean row, as in real use.
-        grid = self.n_components
-        configured = fitting.fit(setting.reducer.build(setting.seed), noisy["train"], None)
-        own = configured.estimator.n_components_
-        counts, widest = resolve_grid(grid, setting.reducer, noisy["train"], None, setting.seed)
-        reducers = {count: widest.truncated(count) for count in counts} | {
-            own: configured.estimator
-        }
-        points = {count: partial(_errors, reducers[count]) for count in sorted(reducers)}
-        table = list(run_points(points, (noisy, clean), setting.checkpoints).values())
-        best = min(table, key=lambda row: row["train_mse"])
-        as_configured = next(row for row in table if row["n_components"] == own)
-        part, count = list(clean)[-1], best["n_components"]
-        after = best[f"{part}_mse"]
+        configured = fit_reducer(method, noisy["train"], None)
+        counts, widest = resolve_grid(self.n_components, method, noisy["train"], None)
+        reducers = {count: widest.truncated(count) for count in counts}
+        reducers[own := configured.estimator.n_components_] = configured.estimator
+        points = {count: partial(_restore, reducers[count]) for count in sorted(reducers)}
+        found = run_points(points, (noisy, clean), setting.checkpoints)
+        best = min(found.values(), key=lambda restoration: restoration.errors["train"])
 
-        rows = spread_rows(len(clean[part]))
-        restored = reducers[count].inverse_transform(reducers[count].transform(noisy[part][rows]))
-        versions = {"clean": clean[part][rows], "noisy": noisy[part][rows], "restored": restored}
-        examples = Viewer(setting.dataset, setting.recipe).side_by_side(
-            versions,
-            name="denoise_examples",
-            title="Examples",
-            caption=f"Restored from {count:,} dimensions.",
-            table=[
-                {"version": n, "mse": float(np.square(X - versions["clean"]).mean())}
-                for n, X in versions.items()
-            ],
-        )
-        return Findings(
-            answer=f"{count:,} of {setting.recipe.n_features:,} dimensions remove the most noise: "
-            f"the squared error goes from {sigma**2:.3g} to {after:.3g}.",
-            detail=f"The noise has sigma {sigma:.3g}. The reducer's own setting keeps {own:,} "
-            f"dimensions, with an error of {as_configured[f'{part}_mse']:.3g}.",
-            metrics={
-                "sigma": sigma,
-                "noisy_mse": sigma**2,
-                "n_components": own,
-                "denoised_mse": as_configured[f"{part}_mse"],
-                "recommended_n_components": count,
-                "recommended_mse": after,
-            },
-            tables={"denoise": table},
-            exhibits=[_curve(table, list(clean), sigma, count), examples],
+        side, reducer = list(clean)[-1], reducers[best.n_components]
+        rows = spread_rows(len(clean[side]))
+        restored = reducer.inverse_transform(reducer.transform(noisy[side][rows]))
+        return DenoiseResult(
+            sigma=sigma,
+            restorations=list(found.values()),
+            best=best,
+            best_method=resized(method, best.n_components),
+            as_configured=found[own],
+            examples={"clean": clean[side][rows], "noisy": noisy[side][rows], "restored": restored},
             notes=configured.notes,
         )
 
@@ -100,25 +75,10 @@ def _with_noise(X: np.ndarray, sigma: float, rng: np.random.Generator) -> np.nda
     return stack((b + sigma * rng.standard_normal(b.shape, np.float32) for b in blocks), len(X))
 
 
-def _errors(reducer: Any, shared: Any) -> dict[str, Any]:
+def _restore(reducer: Any, shared: Any) -> Restoration:
     noisy, clean = shared
-    return {"n_components": reducer.n_components_} | {
-        f"{part}_mse": reconstruction_mse(reducer, reducer.transform(noisy[part]), clean[part])
-        for part in clean
+    errors = {
+        side: reconstruction_mse(reducer, reducer.transform(noisy[side]), clean[side]) or 0.0
+        for side in clean
     }
-
-
-def _curve(table: Table, parts: list[str], sigma: float, best: int) -> Exhibit:
-    x = [row["n_components"] for row in table]
-    series = [Series(part, x, [row[f"{part}_mse"] for row in table]) for part in parts]
-    series.append(Series("before denoising", [x[0], x[-1]], [sigma**2] * 2))
-    chart = Chart(
-        "dimensions", "mean squared error", series, {f"best: {best}": best}, log_x=x[-1] > 12
-    )
-    return Curves(
-        name="denoise",
-        title="Error against the clean data",
-        caption="Too few dimensions lose the signal, and too many keep the noise.",
-        table=table,
-        charts=[chart],
-    )
+    return Restoration(int(reducer.n_components_), errors)

@@ -58,6 +58,7 @@ def _on_torch(kernel: Kernel, columns: np.ndarray) -> Columns:
 
     right = torch.from_numpy(columns[:, [*range(columns.shape[1] - 2), -1, -2]]).to(device).T
 
+    @devices.exact_torch
     def block(rows: np.ndarray) -> np.ndarray:
         values = torch.from_numpy(np.array(rows)).to(device) @ right
         if kernel.name == "rbf":

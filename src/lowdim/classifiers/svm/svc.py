@@ -170,7 +170,7 @@ class SVC(Classifier):
             resources.require_memory(
                 3 * X.size * np.dtype(dtype).itemsize + pairs.workspace(counts, dtype),
                 f"The SVC holds all {X.shape[0]:,} x {X.shape[1]:,} values at once, which",
-                resources.STREAMING_WAY_OUT,
+                *resources.STREAMING_CURES,
             )
             return map_rows(lambda rows: kernel.left(X[rows], dtype), order, X.shape[1])
 

@@ -18,8 +18,9 @@ import chardet
 import fsspec
 
 from lowdim.datasets.limits import MOST_LINE_CHARACTERS, check_unpacked
-from lowdim.errors import LowdimError, listing, suggest
+from lowdim.errors import Cure, LowdimError, advise, listing, suggest
 from lowdim.numerics import resources
+from lowdim.numerics.borrowing import Borrowed
 
 EXCEL = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
@@ -48,11 +49,17 @@ class Cells:
     blanks: frozenset[str] = frozenset()  # further words that stand for an empty cell
 
     @property
-    def is_parquet(self) -> bool:
+    def is_typed(self) -> bool:
+        """Whether the first row is known to be the header, and all others to be data."""
         return self._is_one_of(PARQUET)
 
+    @property
+    def n_index(self) -> int:
+        """How many of the first columns are known to name the rows."""
+        return 0
+
     def __iter__(self) -> Iterator[Line]:
-        if self.is_parquet:
+        if self._is_one_of(PARQUET):
             lines = self._parquet_lines()
         else:
             lines = self._excel_lines() if self._is_one_of(EXCEL) else self._text_lines()
@@ -64,7 +71,12 @@ class Cells:
         """A code page can only be guessed from the words, so the user should hear the guess."""
         if self.encoding or self._is_one_of(EXCEL + PARQUET) or "utf" in self._encoding.lower():
             return []
-        return [f"Read as {self._encoding}. If accents look wrong, set dataset.encoding."]
+        return [
+            advise(
+                f"Read as {self._encoding}.",
+                Cure("if accents look wrong, name the encoding with {}", "dataset.encoding"),
+            )
+        ]
 
     def _is_one_of(self, suffixes: tuple[str, ...]) -> bool:
         packed = self.path.suffix.lower() in _PACKED
@@ -111,8 +123,9 @@ class Cells:
         found = max(guesses, key=lambda g: g["confidence"] * _PRIOR.get(str(g["encoding"]), 1))
         if found["encoding"] is None:
             raise LowdimError(
-                f"{self.path} is not text in a known encoding. Save it as CSV in UTF-8, "
-                "or name its encoding with dataset.encoding."
+                f"{self.path} is not text in a known encoding.",
+                "save it as CSV in UTF-8",
+                Cure("name its encoding with {}", "dataset.encoding"),
             )
         return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
 
@@ -131,12 +144,16 @@ class Cells:
                     )  # the marks that begin and end a file
             except (UnicodeError, LookupError) as error:
                 raise LowdimError(
-                    f"{self.path} cannot be read as {self._encoding} ({error}). "
-                    "Name its encoding, such as dataset.encoding=cp1252."
+                    f"{self.path} cannot be read as {self._encoding} ({error}).",
+                    Cure("name its encoding, such as {}", "dataset.encoding", "cp1252"),
                 ) from error
 
-    @cached_property
+    @property
     def delimiter_used(self) -> str | None:
+        return self._delimiter
+
+    @cached_property
+    def _delimiter(self) -> str | None:
         if self.delimiter or self._is_one_of(EXCEL + PARQUET):
             return self.delimiter
         head = head_of((line for line in self._decoded() if line.strip()), 2**20)
@@ -199,8 +216,8 @@ class Cells:
         tables = [sheet for sheet in sheets if sheet.height > 5 and sheet.width > 1]
         if len(tables) > 1:
             raise LowdimError(
-                f"{self.path} has tables on several sheets: {listing(s.name for s in tables)}. "
-                "Choose one with dataset.sheet."
+                f"{self.path} has tables on several sheets: {listing(s.name for s in tables)}.",
+                Cure("choose one with {}", "dataset.sheet"),
             )
         largest = max(tables or sheets, key=lambda sheet: sheet.height * sheet.width)
         if not largest.height:
@@ -234,6 +251,13 @@ def head_of(items: Iterator[Any], budget: int) -> list[Any]:
     return head + list(islice(items, min(88, budget // longest)))
 
 
+@Borrowed
+def long_cells() -> Iterator[None]:
+    """Read text inside this: by itself, `csv` stops at 128 KB in a cell."""
+    usual = csv.field_size_limit(MOST_LINE_CHARACTERS)
+    yield
+    csv.field_size_limit(usual)
+
+
 def _split(lines: Any, delimiter: str) -> Any:
-    csv.field_size_limit(MOST_LINE_CHARACTERS)
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)

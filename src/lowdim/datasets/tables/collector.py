@@ -5,10 +5,10 @@ import numpy as np
 from lowdim.datasets.dataset import Dataset, Layout
 from lowdim.datasets.labels import as_groups, as_labels
 from lowdim.datasets.tables import roles
-from lowdim.datasets.tables.grid import Grid
+from lowdim.datasets.tables.grid import Grid, Skipped
 from lowdim.datasets.tables.matching import match_columns
 from lowdim.datasets.tables.values import Chunk, level
-from lowdim.errors import LowdimError, listing
+from lowdim.errors import Cure, LowdimError, listing
 from lowdim.numerics.blocks import Spool
 from lowdim.numerics.progress import progress
 
@@ -37,7 +37,8 @@ class Collector:
     def add(
         self, grid: Grid, features: list[int], marks: dict[int, str], **texts: int | None
     ) -> None:
-        for chunk in progress(grid.chunks(texts.get("label")), "Reading"):
+        skipped = Skipped()
+        for chunk in progress(grid.chunks(texts.get("label"), skipped), "Reading"):
             values = _numbers(grid, chunk, marks)
             for index in self._layout.categorical:
                 levels = [level(text) for text in chunk.column(features[index])]
@@ -49,10 +50,12 @@ class Collector:
                     self._texts[role].append(np.array(chunk.column(column), str))
             self.n_rows += chunk.shape[0]
         self._notes += grid.notes()
-        if grid.incomplete:
+        if skipped.remarks:
+            self._notes.append(f"Skipped text on row {listing(skipped.remarks, 5)}.")
+        if skipped.incomplete:
             self._notes.append(
-                f"Left out {len(grid.incomplete):,} row(s) of {grid.path.name} with no label: "
-                f"{listing(grid.incomplete, 5)}."
+                f"Left out {len(skipped.incomplete):,} row(s) of {grid.path.name} with no label: "
+                f"{listing(skipped.incomplete, 5)}."
             )
 
     def finish(self) -> Dataset:
@@ -82,8 +85,11 @@ def _numbers(grid: Grid, chunk: Chunk, marks: dict[int, str]) -> np.ndarray:
         name, text = grid.names[column], chunk.column(column)[row][:60]
         problem = "is infinite" if np.isinf(values[row, column]) else "is not a number"
         raise LowdimError(
-            f"{grid.path}, row {chunk.lines[row]}, column '{name}': '{text}' {problem}. "
-            "Correct it, or empty the cell to mark it missing. Or list the word in "
-            "dataset.missing, or the column in dataset.categories or dataset.drop."
+            f"{grid.path}, row {chunk.lines[row]}, column '{name}': '{text}' {problem}.",
+            "correct it",
+            "empty the cell to mark it missing",
+            Cure("list the word in {}", "dataset.missing"),
+            Cure("list the column in {}", "dataset.categories"),
+            Cure("in {}", "dataset.drop"),
         )
     return values

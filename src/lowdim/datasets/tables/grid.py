@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
 from itertools import islice
 
 import numpy as np
@@ -9,7 +10,15 @@ import numpy as np
 from lowdim.datasets.limits import MOST_COLUMNS
 from lowdim.datasets.tables.cells import CHUNK_CELLS, Cells, head_of
 from lowdim.datasets.tables.values import Chunk, clean_text
-from lowdim.errors import LowdimError, listing
+from lowdim.errors import Cure, LowdimError
+
+
+@dataclass
+class Skipped:
+    """The numbers of the lines that gave no row."""
+
+    remarks: list[int] = field(default_factory=list)
+    incomplete: list[int] = field(default_factory=list)
 
 
 class Grid:
@@ -27,7 +36,7 @@ class Grid:
                 f"{self.path} has {self.width:,} columns, and the limit is {MOST_COLUMNS:,}. "
                 "Save data this wide as an array (.npy)."
             )
-        self._skip = 0 if cells.is_parquet else self._count_titles(head, known_names)
+        self._skip = 0 if cells.is_typed else self._count_titles(head, known_names)
         self._top, *body = head[self._skip :]
         top = [clean_text(cell) for cell in self._top]
         if (
@@ -39,26 +48,25 @@ class Grid:
         top[0] = top[0].removeprefix("# ")
         if header is None:
             body = [row for row in body if len(row) == self.width]
-            named = cells.is_parquet or any(name in known_names for name in top)
+            named = cells.is_typed or any(name in known_names for name in top)
             header = named or self._looks_like_header(top, body)
         self.has_header = header
         self.names = _distinct_names(top) if header else [str(i) for i in range(self.width)]
-        self.remarks: list[int] = []  # the lines among the rows that are not rows
 
-    def chunks(self, required: int | None = None) -> Iterator[Chunk]:
-        """The data rows. Those with nothing in the column `required` go to `incomplete`."""
-        self.remarks, self.incomplete = [], list[int]()
+    def chunks(self, required: int | None, skipped: Skipped | None = None) -> Iterator[Chunk]:
+        """The data rows, without those that have nothing in the column `required`."""
+        skipped = skipped or Skipped()
         lines, rows = [], []
         for number, row in islice(self.cells, self._skip + self.has_header, None):
-            if self.has_header and row == self._top:
+            if self.has_header and row == self._top and not self.cells.is_typed:
                 continue
             if len(row) != self.width:
                 if row[0].startswith("#") or (len(row) == 1 and self.width > 2):
-                    self.remarks.append(number)
+                    skipped.remarks.append(number)
                     continue
                 row = self._fitted(number, row)
             if required is not None and not row[required].strip():
-                self.incomplete.append(number)
+                skipped.incomplete.append(number)
                 continue
             lines.append(number)
             rows.append(row)
@@ -71,8 +79,9 @@ class Grid:
     def notes(self) -> list[str]:
         notes = self.cells.notes()
         notes += [f"Skipped {self._skip} line(s) above the table."] * bool(self._skip)
-        notes += ["There is no header, so columns go by position, from 0."] * (not self.has_header)
-        return notes + [f"Skipped text on row {listing(self.remarks, 5)}."] * bool(self.remarks)
+        return notes + ["There is no header, so columns go by position, from 0."] * (
+            not self.has_header
+        )
 
     def _fitted(self, number: int, row: list[str]) -> list[str]:
         if len(row) > self.width and not any(map(str.strip, row[self.width :])):
@@ -116,8 +125,9 @@ class Grid:
         if words.any():
             raise LowdimError(
                 f"The first row of {self.path} mixes numbers with the text "
-                f"'{top[int(words.argmax())]}', so it may or may not be a header. "
-                "Say which with dataset.header=true or false."
+                f"'{top[int(words.argmax())]}', so it may or may not be a header.",
+                Cure("say which with {}", "dataset.header", True),
+                Cure("{}", "dataset.header", False),
             )
         return False
 

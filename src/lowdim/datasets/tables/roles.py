@@ -8,7 +8,7 @@ import numpy as np
 
 from lowdim.datasets.tables.grid import Grid
 from lowdim.datasets.tables.values import Chunk
-from lowdim.errors import LowdimError
+from lowdim.errors import Cure, LowdimError
 
 NUMBER, CATEGORY = "number", "category"
 # The other roles are reasons to set a column aside.
@@ -66,8 +66,10 @@ class Survey:
             return NUMBER
         if sum(text.startswith("[") and len(text) > 40 for text in texts) > len(texts) / 2:
             raise LowdimError(
-                f"{self._grid.path}: the column '{name}' holds lists as text. Save the table as "
-                "Parquet, or the lists as an array (.npy); or name it in dataset.drop."
+                f"{self._grid.path}: the column '{name}' holds lists as text.",
+                "save the table as Parquet",
+                "the lists as an array (.npy)",
+                Cure("name the column in {}", "dataset.drop"),
             )
         if keep:
             return CATEGORY
@@ -102,9 +104,9 @@ class Survey:
             if not lead[column] and usual is None and (self._commas[column] or some_dots):
                 raise LowdimError(
                     f"{self._grid.path}, column '{self._grid.names[column]}': a number such as "
-                    f"1{'.' if some_dots else ','}234 can mean a thousand or about one. "
-                    "Name the decimal mark with "
-                    "\"dataset.decimal=','\" or \"dataset.decimal='.'\"."
+                    f"1{'.' if some_dots else ','}234 can mean a thousand or about one.",
+                    Cure("name the decimal mark with {}", "dataset.decimal", ","),
+                    Cure("{}", "dataset.decimal", "."),
                 )
         return {c: (marks[int(lead[c])] if lead[c] else usual) or "." for c in columns}
 

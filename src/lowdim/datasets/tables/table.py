@@ -9,20 +9,24 @@ import numpy as np
 from annotated_types import Len
 
 from lowdim.datasets.dataset import Dataset, Layout, last_as_test
+from lowdim.datasets.in_memory import InMemory
+from lowdim.datasets.labels import as_groups, as_labels, as_text, in_type_of, per_row
 from lowdim.datasets.source import Source, find_column
 from lowdim.datasets.tables import roles
-from lowdim.datasets.tables.cells import Cells
+from lowdim.datasets.tables.cells import Cells, long_cells
 from lowdim.datasets.tables.collector import Collector
 from lowdim.datasets.tables.grid import Grid
-from lowdim.datasets.tables.values import Chunk
-from lowdim.errors import LowdimError, listing
+from lowdim.datasets.tables.values import Chunk, level
+from lowdim.errors import Cure, LowdimError, advise, listing
 from lowdim.numerics.progress import progress
 
 
 @dataclass(frozen=True, kw_only=True)
 class Table(Source):
-    path: str
-    test_path: str | None = None
+    """A label or a group is a column, or else values that were given in memory."""
+
+    path: str | Path
+    test_path: str | Path | None = None
     label: int | str | None = None
     group: int | str | None = None
     drop: list[int | str] = field(default_factory=list)
@@ -36,27 +40,45 @@ class Table(Source):
     sheet: str | None = None
 
     def label_origin(self) -> str:
-        return f"The column '{self.label}' of {self.path}"
+        given = isinstance(self.label, InMemory)
+        return "The label" if given else f"The column '{self.label}' of {self.path}"
 
     def choose_columns(self, dataset: Dataset, columns: list[int | str]) -> Dataset:
         return dataset  # `read` took only these, so that the others need not even be readable
 
+    @long_cells
     def read(self, downloads: Path) -> Dataset:
+        given = {o: v for o in ("label", "group") if isinstance(v := getattr(self, o), InMemory)}
+        dataset = replace(self, **dict.fromkeys(given))._read_columns()  # type: ignore[arg-type]
+        for option, source in given.items():
+            values = per_row(source.values, len(dataset), f"dataset.{option}", source)
+            if twin := _column_holding(values, dataset):  # as a feature, it would give them away
+                return replace(self, **{option: twin}).read(downloads)  # type: ignore[arg-type]
+            if option == "label":
+                dataset = replace(dataset, labels=in_type_of(source.values, as_labels(values)))
+            else:
+                dataset = replace(dataset, groups=as_groups(values))
+        return dataset
+
+    def _read_columns(self) -> Dataset:
         mentioned = [self.label, self.group, *self.drop, *self.keep, *(self.columns or [])]
         grid = self._grid(self.path, _words(mentioned), self.missing)
         label, group = (
             None if name is None else find_column(name, grid.names, f"dataset.{option}")
             for name, option in ((self.label, "label"), (self.group, "group"))
         )
-        survey = roles.Survey(grid, progress(grid.chunks(label), "Surveying"), self.decimal)
+        survey = roles.Survey(
+            grid, progress(grid.chunks(label), "Surveying"), self._decimal(self.path)
+        )
         found = self._roles(grid, survey, reserved={label, group})
         aside = {c: role for c, role in found.items() if role not in (roles.NUMBER, roles.CATEGORY)}
         features = [column for column in found if column not in aside]
         set_aside = listing(f"{grid.names[column]} ({role})" for column, role in aside.items())
         if not features:
             raise LowdimError(
-                f"{self.path} has no column to learn from. Set aside: {set_aside or 'none'}. "
-                "Name the features with dataset.keep, or the delimiter with dataset.delimiter."
+                f"{self.path} has no column to learn from. Set aside: {set_aside or 'none'}.",
+                Cure("name the features with {}", "dataset.keep"),
+                Cure("the delimiter with {}", "dataset.delimiter"),
             )
         marks = survey.decimal_marks([c for c in features if found[c] == roles.NUMBER])
         naming = [column for column, role in aside.items() if role in (roles.ID, roles.ROW_NUMBER)]
@@ -86,10 +108,17 @@ class Table(Source):
         if self.test_path:
             test = self._grid(self.test_path, _words(grid.names), self.missing)
             needed = group_name if self.group is not None or group_name in test.names else None
-            collected.add_like(test, self.decimal, label=label_name, group=needed)
+            collected.add_like(test, self._decimal(self.test_path), label=label_name, group=needed)
         dataset = collected.finish()
+        if isinstance(self.path, InMemory) and label is not None and dataset.labels is not None:
+            column = self.path.values.reset_index(
+                allow_duplicates=True, drop=not grid.cells.n_index
+            )
+            dataset = replace(dataset, labels=in_type_of(column.iloc[:, label], dataset.labels))
 
-        notes = [f"Set aside: {set_aside}. dataset.keep overrides this."] * bool(aside)
+        notes = [
+            advise(f"Set aside: {set_aside}.", Cure("overrule this with {}", "dataset.keep"))
+        ] * bool(aside)
         if categories := [grid.names[c] for c in features if found[c] == roles.CATEGORY]:
             notes.append(f"Categories, which get one feature per value: {listing(categories)}.")
         if gaps := survey.n_missing(list(marks)):
@@ -99,12 +128,16 @@ class Table(Source):
             groups = None  # every row is a subject of its own
         elif self.group is None and groups is not None:
             notes.append(
-                f"Rows of one {group_name} stay on one side of every split. dataset.group names "
-                "another column, and dataset.drop turns this off."
+                advise(
+                    f"Rows of one {group_name} stay on one side of every split.",
+                    Cure("name another column with {}", "dataset.group"),
+                    Cure("turn this off with {}", "dataset.drop"),
+                )
             )
         is_test = last_as_test(len(dataset), len(dataset) - n_train)
         return replace(dataset, is_test=is_test, groups=groups, notes=notes + dataset.notes)
 
+    @long_cells
     def read_like(self, layout: Layout) -> Dataset:
         """The rows of `path`, with the columns that a model was fitted on."""
         collected = Collector(layout)
@@ -113,8 +146,15 @@ class Table(Source):
         )
         return collected.finish()
 
-    def _grid(self, path: str, known_names: set[str], missing: list[str]) -> Grid:
+    def _decimal(self, path: str | Path) -> str | None:
+        return self.decimal or ("." if isinstance(path, InMemory) else None)
+
+    def _grid(self, path: str | Path, known_names: set[str], missing: list[str]) -> Grid:
         cells = Cells(Path(path), self.encoding, self.delimiter, self.sheet, frozenset(missing))
+        if isinstance(path, InMemory):
+            from lowdim.datasets.tables.frames import FrameCells
+
+            cells = FrameCells(Path(path), blanks=cells.blanks, frame=path.values)
         return Grid(cells, self.header, known_names)
 
     def _roles(self, grid: Grid, survey: roles.Survey, reserved: set[int | None]) -> dict[int, str]:
@@ -129,11 +169,24 @@ class Table(Source):
             for column in chosen or range(grid.width)
             if column not in skip
         }
+        found |= {column: roles.ID for column in range(grid.cells.n_index) if column in found}
         return {
             column: role
             for column, role in found.items()
             if role != roles.EMPTY or not grid.names[column].startswith("Unnamed")
         }
+
+
+def _column_holding(values: np.ndarray, dataset: Dataset) -> str | None:
+    layout, texts = dataset.layout, as_text(values).tolist()
+    numbers = Chunk([], [texts]).numbers(".")[0]
+    codes = np.array([level(text)[0] for text in texts])
+    for column, name in enumerate(layout.names or []):
+        wanted = codes if column in layout.categorical else numbers
+        first_agrees = dataset.rows[0, column] == wanted[0]
+        if first_agrees and np.array_equal(dataset.rows[:, column], wanted):
+            return name
+    return None
 
 
 def _words(names: list) -> set[str]:

@@ -1,0 +1,197 @@
+"""The commands that use a fitted model."""
+
+import shlex
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+
+from lowdim.cli.options import EXISTING, with_options
+from lowdim.errors import LowdimError, worded_for
+from lowdim.project import paths
+
+_NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+_FLAGS = {
+    **{f"dataset.{name}": f"--{name}" for name in ("decimal", "encoding", "sheet", "array")},
+    "compute.memory": "--memory",
+}
+
+_applies_a_model = with_options(
+    click.argument("source", metavar="INPUT", type=EXISTING),
+    click.option("--model", type=EXISTING, help="An exported model, instead of this project's."),
+    click.option("-o", "--output", type=_NEW_FILE, help="Write here, instead of to the screen."),
+    click.option("--force", is_flag=True, help="Replace a file that this command did not write."),
+    click.option(
+        "--trust", metavar="CLASS", multiple=True, help="Allow a class of your own in --model."
+    ),
+    click.option("--memory", metavar="SIZE", help="The memory budget, such as 512MB."),
+    click.option("--header/--no-header", default=None, help="For a table that has two readings."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="Likewise, its decimal mark."),
+    click.option("--encoding", help="Likewise, its encoding."),
+    click.option("--sheet", help="The sheet of a workbook."),
+    click.option("--array", help="The array of rows in a .npz file."),
+)
+
+
+@click.command()
+@_applies_a_model
+def predict(output: Path | None, **options: Any) -> None:
+    """Predict the class of each row or image in INPUT, as CSV.
+
+    \b
+      lowdim predict new.csv -o predictions.csv
+      lowdim predict photo.jpg --model faces.skops
+    """
+    from lowdim.pipeline import applying
+
+    _write("predict", applying.predictions(*_model_and_rows("predict", output, **options)), output)
+
+
+@click.command()
+@_applies_a_model
+def transform(output: Path | None, **options: Any) -> None:
+    """Give each row or image in INPUT its reduced coordinates, as CSV or as a .npy array.
+
+    \b
+      lowdim transform new.csv -o reduced.csv
+      lowdim transform embeddings.npy -o reduced.npy
+    """
+    import numpy as np
+
+    from lowdim.numerics.blocks import dense
+    from lowdim.pipeline import applying
+    from lowdim.storage import ledger
+
+    model, dataset = _model_and_rows("transform", output, **options)
+    reduced = applying.reduce_rows(model, dataset)
+    if output and output.suffix == ".npy":
+        with ledger.recorded(output, "transform") as partial:
+            np.save(partial, dense(reduced))
+    else:
+        _write("transform", applying.coordinates(dataset, reduced), output, exact=True)
+
+
+@click.command()
+@click.argument("file", type=_NEW_FILE)
+@click.option("--force", is_flag=True, help="Replace FILE if it exists.")
+def export(file: Path, force: bool) -> None:
+    """Save this project's model as one FILE that works without the project.
+
+    \b
+      lowdim export model.skops
+      lowdim predict new.csv --model model.skops
+    """
+    from lowdim.pipeline.exchange import save_model
+    from lowdim.storage import ledger
+    from lowdim.storage.files import atomically
+
+    if file.exists() and not force:
+        raise LowdimError(f"{file} exists. Choose another name, or replace it with --force.")
+    model = _of_the_project()
+    ledger.check_replaceable(file, "export", force, model.inputs)
+    with atomically(file) as partial:
+        save_model(model.pipeline, partial, model.lacking)
+    steps = " and ".join(type(step).__name__ for step in model.pipeline[1:])
+    click.echo(f"Wrote {file}: {steps}, as the last run fitted them.")
+    _note(model.notes)
+
+
+@dataclass(frozen=True)
+class _Model:
+    pipeline: Any
+    lacking: dict[str, str]  # the recommended settings that it does not have
+    cure: str
+    inputs: list[Path]
+    memory: str | None = None
+
+    @property
+    def notes(self) -> list[str]:
+        from lowdim.pipeline.recommendation import not_recommended
+
+        return [f"{not_recommended(self.lacking)} {self.cure}"] if self.lacking else []
+
+
+def _of_the_project() -> _Model:
+    from lowdim.project.last_run import fitted_model
+    from lowdim.project.workspace import Workspace
+
+    workspace = Workspace.open(paths.find_root())
+    pipeline, lacking = fitted_model(workspace)
+    cure = "Run `lowdim adopt`, then `dvc repro`."
+    if not workspace.spec.study:
+        cure = "Run with that, or repeat the study and then `lowdim adopt`."
+    inputs = list(workspace.inputs.values())
+    return _Model(pipeline, lacking, cure, inputs, workspace.spec.compute.memory)
+
+
+def _exported(path: Path, trusted: Iterable[str]) -> _Model:
+    from lowdim.pipeline.exchange import load_model, read_manifest
+
+    cure = "Fit one with that to follow the study."
+    return _Model(load_model(path, trusted), read_manifest(path).lacking, cure, [path])
+
+
+def _as_flag(option: str, value: Any) -> str | None:
+    """The front of `predict` and `transform`, which cannot change what was fitted."""
+    if option == "dataset.header":
+        return "--header" if value else "--no-header"
+    if option == "force":
+        return "--force"
+    if option == "trusted":
+        return " ".join(f"--trust {shlex.quote(name)}" for name in value)
+    flag = _FLAGS.get(option)
+    return flag if flag is None or value is ... else f"{flag} {shlex.quote(str(value))}"
+
+
+def _model_and_rows(
+    command: str,
+    output: Path | None,
+    source: Path,
+    model: Path | None,
+    force: bool,
+    trust: tuple[str, ...],
+    memory: str | None,
+    **reading: Any,
+) -> tuple[Any, Any]:
+    from lowdim.numerics import resources
+    from lowdim.pipeline import applying
+    from lowdim.storage import ledger
+    from lowdim.storage.trees import unchanged
+
+    context = click.get_current_context()
+    context.with_resource(worded_for(_as_flag))
+    if output and output.suffix.lower() in (".xlsx", ".xls", ".parquet", ".npz", ".json", ".gz"):
+        raise LowdimError(f"-o writes CSV, which is no {output.suffix} file. End the name in .csv.")
+    found = _exported(model, trust) if model else _of_the_project()
+    if output:
+        ledger.check_replaceable(output, command, force, [source, *found.inputs])
+    context.with_resource(resources.compute(memory=memory or found.memory))
+    with unchanged([source]):
+        dataset = applying.read_input(found.pipeline, source, **reading)
+    _note(found.notes + dataset.notes + applying.surprises(found.pipeline, dataset))
+    return found.pipeline, dataset
+
+
+def _note(notes: list[str]) -> None:
+    for note in notes:
+        click.echo(f"Note: {note}", err=True)
+
+
+def _write(
+    command: str, rows: Iterable[dict[str, Any]], output: Path | None, exact: bool = False
+) -> None:
+    from lowdim.report.tables import write_csv
+    from lowdim.storage import ledger
+
+    if output is None:
+        write_csv(sys.stdout, rows, exact=exact)
+        return
+    with (
+        ledger.recorded(output, command) as partial,
+        partial.open("w", encoding="utf-8", newline="") as file,
+    ):
+        write_csv(file, rows, exact=exact)
+    click.echo(f"Wrote {output}.", err=True)

@@ -1,0 +1,79 @@
+"""The options that choose the data and the settings, which `run` and `init` share."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import click
+
+from lowdim.terminal import as_override, override_text
+
+Command: TypeAlias = Callable[..., None]
+EXISTING = click.Path(exists=True, path_type=Path)
+_FLAGS = {"dataset.label": "--label", "dataset.group": "--group"}
+
+
+def as_option(option: str, value: Any) -> str:
+    """The front of `lowdim run` and `lowdim init`."""
+    if option == "force":
+        return "--force"
+    return _FLAGS[option] if option in _FLAGS and value is ... else as_override(option, value)
+
+
+def with_options(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+choose_a_run = with_options(
+    click.option(
+        "--label",
+        metavar="COLUMN",
+        help="The column that holds the classes; beside arrays, an array or a file.",
+    ),
+    click.option(
+        "--group", metavar="COLUMN", help="Rows that share this, such as a patient, stay together."
+    ),
+    click.option(
+        "-S", "overrides", metavar="KEY=VALUE", multiple=True, help="A setting, as in dvc exp run."
+    ),
+)
+
+
+def data_overrides(
+    home: Path, data: Path | None, label: str | None, group: str | None
+) -> list[str]:
+    """The overrides that name the user's data, for a run whose relative paths start at `home`."""
+    from lowdim.datasets.kinds import dataset_options
+
+    if data is None:
+        if label or group:
+            raise click.UsageError("--label and --group need the data that they belong to.")
+        return []
+    options = dataset_options(data, label, group)
+    return [f"dataset={options.pop('name')}"] + [
+        f"dataset.{option}={_seen_from(home, v) if isinstance(v, Path) else override_text(v)}"
+        for option, v in options.items()
+    ]
+
+
+def relocated(home: Path, overrides: Sequence[str]) -> list[str]:
+    """The user's paths start where they stand, and a project's at its folder."""
+    moved = []
+    for override in overrides:
+        key, _, value = override.partition("=")
+        path = Path(value.strip("'\""))
+        is_file = key.endswith("path") or (key.endswith(("label", "group")) and path.is_file())
+        moves = key.startswith("dataset.") and is_file and value != "null"
+        moved.append(f"{key}={_seen_from(home, path)}" if moves else override)
+    return moved
+
+
+def _seen_from(home: Path, path: Path) -> str:
+    path = path.expanduser().resolve()
+    inside = path.is_relative_to(home)
+    return override_text(f"./{path.relative_to(home).as_posix()}" if inside else path.as_posix())

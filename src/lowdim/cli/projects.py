@@ -1,0 +1,99 @@
+"""The commands that make and change a project."""
+
+import shlex
+import tempfile
+from pathlib import Path
+
+import click
+
+from lowdim.cli.options import EXISTING, choose_a_run, data_overrides, relocated
+from lowdim.errors import listing, worded_for
+from lowdim.project import paths
+from lowdim.terminal import as_override, show
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.option("--data", type=EXISTING, help="A table, a folder of images, or a .npy or .npz file.")
+@choose_a_run
+def init(
+    folder: Path,
+    data: Path | None,
+    label: str | None,
+    group: str | None,
+    overrides: tuple[str, ...],
+) -> None:
+    """Start a versioned project in DIR. Your data stays where it is, and out of git.
+
+    \b
+      lowdim init study --data measurements.csv --label diagnosis
+      lowdim init faces --data photos/ -S study=sweep
+      lowdim init texts --data embeddings.npz --label y -S prepare.scale=l2
+    """
+    from lowdim.numerics import resources
+    from lowdim.pipeline.checks import checked
+    from lowdim.pipeline.inputs import input_paths
+    from lowdim.pipeline.reading import read
+    from lowdim.project import outputs, scaffold
+    from lowdim.project.workspace import Workspace
+
+    root = folder.resolve()
+    scaffold.check_free(folder)
+    with tempfile.TemporaryDirectory() as scratch:
+        drafted = Path(scratch, "project")
+        scaffold.draft(
+            drafted, [*data_overrides(root, data, label, group), *relocated(root, overrides)]
+        )
+        spec = checked(Workspace.open(drafted).written_out)
+        if files := input_paths(spec.dataset, root).values():
+            outputs.check_nothing_is_lost(root, files)
+            with resources.compute(spec.compute.n_jobs, spec.compute.memory):
+                dataset = read(spec, root)
+            click.echo(f"Read {dataset.describe()}.")
+            unlabelled = ["Without --label, lowdim reduces and clusters, and predicts nothing."]
+            for note in dataset.notes + (unlabelled if dataset.labels is None else []):
+                show(f"Note: {note}")
+        private = [file.relative_to(root) for file in files if file.is_relative_to(root)]
+        scaffold.install(drafted, root, private)
+    click.echo(f"Created {folder}. Next:\n  cd {shlex.quote(str(folder))} && dvc repro")
+
+
+@click.command()
+def adopt() -> None:
+    """Make the last run's settings, with its study's recommendation, the project's defaults.
+
+    \b
+      dvc exp run -S study=sweep
+      lowdim adopt
+      dvc repro
+    """
+    from lowdim.project import adoption
+
+    with worded_for(as_override):
+        adopted = adoption.adopt(paths.find_root())
+    if adopted.empty_handed:
+        show("The study recommended no model, so it stays on, with the settings that it ran with.")
+    if not adopted.files:
+        show("The last run's settings are the project's defaults already.")
+        return
+    click.echo(f"Every run now starts from:  {' '.join(adopted.overrides)}")
+    show(f"Wrote {listing([*adopted.files, paths.PARAMS])}.")
+    click.echo("Next:\n  dvc repro && git add . && git commit")
+
+
+@click.command()
+def upgrade() -> None:
+    """Bring a project that an earlier lowdim made up to date. It is safe to repeat.
+
+    \b
+      lowdim upgrade
+      dvc repro
+    """
+    from lowdim.project import upgrade
+
+    changed = False
+    for change in upgrade.upgrade(paths.find_root()):
+        changed = True
+        show(change)
+    done = "Nothing is committed yet. Next:\n  dvc repro && git add . && git commit"
+    click.echo(done if changed else "This project is up to date.")

@@ -1,0 +1,69 @@
+"""`lowdim run`."""
+
+import shlex
+from pathlib import Path
+
+import click
+
+from lowdim.cli.options import EXISTING, choose_a_run, data_overrides
+from lowdim.terminal import show
+
+
+@click.command()
+@click.argument("data", type=EXISTING, required=False)
+@choose_a_run
+@click.option(
+    "-o",
+    "--output",
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder to write to.  [default: NAME-lowdim, after the data]",
+)
+@click.option("--force", is_flag=True, help="Replace files in DIR that no earlier run wrote.")
+def run(
+    data: Path | None,
+    label: str | None,
+    group: str | None,
+    overrides: tuple[str, ...],
+    output: Path | None,
+    force: bool,
+) -> None:
+    """Go from DATA to the answer, a report and a model, with no project.
+
+    DATA is a table, a folder of images, or a .npy or .npz file.
+
+    \b
+      lowdim run measurements.csv --label diagnosis -S study=sweep
+      lowdim run photos/ -S reducer.n_components=40 -o faces
+      lowdim run -S dataset=digits -S study=compare
+    """
+    if data is None and not any(item.startswith(("dataset=", "experiment=")) for item in overrides):
+        raise click.UsageError("Give DATA, or choose a built-in data set: -S dataset=digits.")
+    from lowdim.api import result as saved
+    from lowdim.api.execution import execute
+    from lowdim.pipeline.catalogue import Params
+    from lowdim.pipeline.choice import Choice
+    from lowdim.pipeline.exchange import read_manifest
+    from lowdim.pipeline.inputs import input_paths
+    from lowdim.pipeline.recommendation import not_recommended
+    from lowdim.project.composition import compose_params, overrides_for
+
+    given = data_overrides(Path.cwd(), data, label, group)
+    params = compose_params(None, [*given, *overrides])
+    dataset = Choice.from_config(params["dataset"])
+    name = data.resolve().name.strip(".").partition(".")[0] if data else dataset.name
+    folder, inputs = output or Path(f"{name}-lowdim"), input_paths(dataset, Path.cwd())
+    saved.check_folder(folder, params["study"]["name"], force, list(inputs.values()))
+
+    def command_for(params: Params) -> str:
+        flags = {"--label": label, "--group": group, "-o": output}
+        words = [data, *(word for pair in flags.items() if pair[1] for word in pair)]
+        start = shlex.join(["lowdim", "run", *(str(word) for word in words if word)])
+        return " ".join([start, *overrides_for(None, params, given)])
+
+    result = execute(params, command_for, click.echo)
+    show(f"{result}\n")
+    result.save(folder, force)
+    show(f"Open {folder / saved.REPORT}. The model is {folder / saved.MODEL}.")
+    if lacking := read_manifest(folder / saved.MODEL).lacking:
+        show(not_recommended(lacking))

@@ -1,0 +1,124 @@
+"""The choices of each config group: the package's own, and a project's on top of those."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from ruamel.yaml import YAML, YAMLError
+
+from lowdim.errors import LowdimError, suggest
+from lowdim.storage.digests import PACKAGE
+
+Params: TypeAlias = dict[str, Any]
+
+BUILT_IN = PACKAGE / "conf"
+CHOICE_GROUPS = ("dataset", "reducer", "classifier", "study")
+GROUPS = (*CHOICE_GROUPS, "prepare", "compute", "plot")
+# A study's options that list other choices.
+LISTS_OF_CHOICES = {"reducers": "reducer", "classifiers": "classifier"}
+
+
+def read_yaml(path: Path) -> Any:
+    """YAML 1.2, as DVC reads it: `1e-3` is a number."""
+    try:
+        return _dates_as_text(YAML(typ="safe").load(path.read_bytes()) or {})
+    except YAMLError as error:
+        raise LowdimError(f"{path} is not valid YAML. Correct it:\n{error}") from error
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """A project's file holds what it changes in the built-in file of the same name.
+
+    One with a `_target_` of its own stands alone, and so does a preset.
+    """
+
+    own: Path = BUILT_IN
+
+    def files(self, entry: str) -> list[Path]:
+        """Those of an entry such as `reducer/pca`, with the one that wins last."""
+        places = dict.fromkeys(folder / f"{entry}.yaml" for folder in (BUILT_IN, self.own))
+        return [path for path in places if path.is_file()]
+
+    def names(self, group: str) -> list[str]:
+        folders = (BUILT_IN / group, self.own / group)
+        return sorted({path.stem for folder in folders for path in folder.glob("[!.]*.yaml")})
+
+    def read(self, entry: str, load: Callable[[Path], Any] = read_yaml) -> dict[str, Any]:
+        *below, config = map(load, self.files(entry))
+        if not below or "_target_" in config or entry.startswith("experiment/"):
+            return dict(config)
+        merged = below[0] | config
+        if entry == "config":  # a group that a release adds reaches the projects from before it
+            listed = {_group(item) for item in merged["defaults"]}
+            added = [item for item in below[0]["defaults"] if _group(item) not in listed]
+            merged["defaults"] = added + merged["defaults"]
+        return dict(merged)
+
+    def named(self, group: str, name: Any) -> dict[str, Any]:
+        if name not in (known := self.names(group)):
+            raise LowdimError(f"There is no {group} '{name}'. {suggest(name, known)}")
+        return self.read(f"{group}/{name}")
+
+    def choose(self, group: str, entry: Any, present: dict[str, Any]) -> dict[str, Any]:
+        """The config of a name, of `{name: ..., option: ...}` or of an estimator.
+
+        Without a name, the `present` choice stands.
+        """
+        if hasattr(entry, "fit"):
+            return _estimator_config(group, entry)
+        options = dict(entry) if isinstance(entry, dict) else {"name": entry}
+        name = options.pop("name", None)
+        return (
+            present if name in (None, present.get("name")) else self.named(group, name)
+        ) | options
+
+    def written_out(self, params: Params) -> Params:
+        """The parameters, with a whole config for each choice that the study lists."""
+        study = dict(params["study"])
+        for option in LISTS_OF_CHOICES.keys() & study.keys():
+            group, listed = LISTS_OF_CHOICES[option], study[option]
+            entries = listed if isinstance(listed, list) else [listed]
+            configs = [self.choose(group, entry, params[group]) for entry in entries]
+            study[option] = [
+                config | {"_label_": _label(config["name"], entry)}
+                for config, entry in zip(configs, entries, strict=True)
+            ]
+        return params | {"study": study}
+
+
+def listed_choices(study: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
+    return [(option, config) for option in LISTS_OF_CHOICES for config in study.get(option, [])]
+
+
+def _estimator_config(group: str, estimator: Any) -> dict[str, Any]:
+    if isinstance(estimator, type) or not hasattr(estimator, "get_params"):
+        raise LowdimError(
+            f"The {group} {estimator!r} is not an instance of a scikit-learn estimator.",
+            "give one, such as sklearn.svm.SVC()",
+            "the name of a built-in choice",
+        )
+    name, options = type(estimator).__name__, estimator.__sklearn_clone__().get_params(deep=False)
+    return options | {"name": name, "_target_": type(estimator)}
+
+
+def _label(name: str, entry: Any) -> str:
+    if hasattr(entry, "fit"):
+        return " ".join(repr(entry).split())
+    options = entry if isinstance(entry, dict) else {}
+    changes = ", ".join(f"{key}={value}" for key, value in options.items() if key != "name")
+    return f"{name} ({changes})" if changes else name
+
+
+def _group(default: Any) -> str:
+    return str(next(iter(default)) if isinstance(default, dict) else default)
+
+
+def _dates_as_text(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _dates_as_text(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_dates_as_text(item) for item in value]
+    return str(value) if isinstance(value, date) else value

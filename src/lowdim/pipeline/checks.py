@@ -1,0 +1,111 @@
+"""Check every parameter, and every combination, before any data is read or any output deleted."""
+
+import dataclasses
+import json
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from annotated_types import Ge, Lt
+from pydantic import TypeAdapter, ValidationError
+
+from lowdim.errors import Cure, LowdimError, require_extra, spell, suggest
+from lowdim.estimators.traits import traits
+from lowdim.numerics import devices, resources
+from lowdim.pipeline.catalogue import Params, listed_choices
+from lowdim.pipeline.choice import Choice
+from lowdim.pipeline.libraries import libraries_of
+from lowdim.pipeline.spec import Compute, Plot, Prepare, Spec
+
+_NAME_THE_LABELS = Cure("name them with {}", "dataset.label")
+
+
+@dataclass(frozen=True)
+class _TopLevel:
+    seed: Annotated[int, Ge(0), Lt(2**32 - 1)]
+    preset: str | None
+
+
+def checked(params: Params) -> Spec:
+    """`params` has the study's lists written out."""
+    for group, schema in {"prepare": Prepare, "compute": Compute, "plot": Plot}.items():
+        _check_options(f"{group}.", schema, params[group])
+    _check_options("", _TopLevel, {key: params[key] for key in ("seed", "preset")})
+    spec = Spec.from_params(params)
+    _check_compute(spec.compute)
+
+    _check_available("dataset", spec.dataset)
+    _check_options("dataset.", spec.dataset.resolve(), spec.dataset.options)
+    _check_estimator("reducer", spec.reducer)
+    _check_estimator("classifier", spec.classifier)
+    labelled = spec.dataset.options.get("label", True) is not None
+    if not labelled and traits(spec.reducer.build(0)).needs_labels:
+        raise LowdimError(
+            f"The reducer {spec.reducer.name} needs labels.",
+            _NAME_THE_LABELS,
+            Cure("use {}", "reducer", "pca"),
+        )
+
+    if spec.study:
+        _check_options("study.", spec.study.resolve(), spec.study.options)
+        for option, listed in listed_choices(params["study"]):
+            _check_estimator(f"study.{option}", Choice.from_config(listed))
+        study = spec.study.build(spec.seed)
+        study.check_labels(labelled)
+        study.check(spec.method)
+    return spec
+
+
+def _check_available(where: str, choice: Choice) -> None:
+    for library in {"torch", "torchvision"}.intersection(libraries_of(choice.target)):
+        require_extra(library, "torch", f"The {where} {choice.name}")
+    _require_values(f"{where}.", choice.options)
+
+
+def _check_estimator(where: str, choice: Choice) -> None:
+    _check_available(where, choice)
+    choice.check(where)
+    method = "transform" if "reducer" in where else "predict"
+    if not hasattr(choice.resolve(), method):
+        raise LowdimError(
+            f"The {where} {choice.name} has no `{method}` method for new rows. Choose another."
+        )
+    if choice.options.get("kernel") == "precomputed":
+        raise LowdimError(
+            f"The {where} {choice.name} gets rows here, so its kernel cannot be precomputed. "
+            "Choose rbf or linear."
+        )
+
+
+def _check_compute(compute: Compute) -> None:
+    if compute.memory is not None:
+        resources.parse_size(compute.memory)
+    devices.check_device(compute.device)
+    if compute.scheduler is not None:
+        require_extra("distributed", "dask", spell("compute.scheduler"))
+
+
+def _require_values(prefix: str, options: dict[str, Any]) -> None:
+    for option, value in options.items():
+        key, text = prefix + option, value if isinstance(value, str) else None
+        if text == "???":
+            raise LowdimError(f"{spell(key)} has no value. Give it one.")
+        if text == "None":
+            raise LowdimError(f"{spell(key)} is the text 'None'.", Cure("write {}", key, None))
+
+
+def _check_options(prefix: str, schema: type, options: dict[str, Any]) -> None:
+    _require_values(prefix, options)
+    known = [field.name for field in dataclasses.fields(schema)]
+    for option in options.keys() - set(known):
+        raise LowdimError(f"{spell(prefix + option)} is not an option. {suggest(option, known)}")
+    try:
+        TypeAdapter(schema).validate_json(json.dumps(options, default=str), strict=True)
+    except ValidationError as error:
+        option = str(error.errors()[0]["loc"][0])
+        reasons = dict.fromkeys(
+            e["msg"].removeprefix("Input ").replace("should be ", "")
+            for e in error.errors()
+            if e["loc"][0] == option
+        )
+        given = spell(prefix + option, options.get(option, ...))
+        raise LowdimError(f"{given} is not valid. Expected: {', or '.join(reasons)}.") from error

@@ -1,0 +1,78 @@
+"""A configured class: one entry of a config group, ready to be built."""
+
+import copy
+import inspect
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pkgutil import resolve_name
+from typing import Any, Self
+
+from lowdim.errors import LowdimError, suggest
+
+
+@dataclass(frozen=True)
+class Choice:
+    name: str
+    target: str | type  # a class's name, or the class of an estimator that was given in Python
+    options: dict[str, Any]
+
+    @classmethod
+    def from_config(cls, config: Mapping[str, Any]) -> Self:
+        options = {k: v for k, v in config.items() if k != "name" and not k.startswith("_")}
+        return cls(config["name"], config["_target_"], options)
+
+    def as_config(self) -> dict[str, Any]:
+        return {"name": self.name, "_target_": self.target, **self.options}
+
+    def with_options(self, **options: Any) -> Self:
+        return replace(self, options=self.options | options)
+
+    @property
+    def key(self) -> str:
+        """Equal for choices that build the same thing. Objects count as themselves."""
+        return json.dumps(self.as_config(), sort_keys=True, default=id)
+
+    def resolve(self) -> Any:
+        try:
+            return resolve_name(self.target) if isinstance(self.target, str) else self.target
+        except (ImportError, AttributeError, ValueError) as error:
+            raise LowdimError(
+                f"The _target_ of '{self.name}', {self.target}, cannot be loaded ({error}).",
+                "correct it",
+                "put its module where Python finds it: in a project, that is src/",
+            ) from error
+
+    def accepts(self, option: str) -> bool:
+        return option in inspect.signature(self.resolve()).parameters
+
+    def build(self, seed: int) -> Any:
+        """A new instance, under the run's seed unless the config gives one of its own."""
+        # The options of a given estimator can be estimators, which no two fits may share.
+        options = (
+            dict(self.options) if isinstance(self.target, str) else copy.deepcopy(self.options)
+        )
+        if self.accepts("random_state") and options.get("random_state") is None:
+            options["random_state"] = seed
+        built = self.resolve()(**options)
+        if not isinstance(self.target, str):
+            inner = built.get_params().items()
+            built.set_params(**{k: seed for k, v in inner if "__random_state" in k and v is None})
+        return built
+
+    def check(self, where: str) -> None:
+        """Refuse an estimator's unknown options and bad values. `where` is their config group."""
+        known = inspect.signature(self.resolve()).parameters
+        if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in known.values()):
+            for option in self.options.keys() - known.keys():
+                raise LowdimError(
+                    f"{where}.{option} is not an option of {self.name}. {suggest(option, known)}"
+                )
+        try:
+            estimator = self.build(seed=0)
+            if hasattr(estimator, "_parameter_constraints"):
+                estimator._validate_params()
+            if hasattr(estimator, "check_components"):
+                estimator.check_components()
+        except (TypeError, ValueError) as error:
+            raise LowdimError(f"{where}: {error}") from error

@@ -1,0 +1,126 @@
+"""The exported model: a skops archive of the pipeline, with one more member that dates it."""
+
+import io
+import json
+import shutil
+import sys
+import zipfile
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any
+
+from sklearn.pipeline import Pipeline
+
+from lowdim import __version__
+from lowdim.datasets.limits import check_unpacked
+from lowdim.errors import Cure, LowdimError, listing
+from lowdim.pipeline import migrations
+from lowdim.pipeline.migrations import FORMAT, Schema
+from lowdim.registry import ESTIMATORS
+
+MANIFEST, _SCHEMA = "lowdim.json", "schema.json"
+
+# What the built-in choices hold, beyond the classes that skops trusts.
+_TRUSTED = {
+    *ESTIMATORS,
+    "fuzzytree._fuzzy_decision_rule.FuzzyDecisionRule",
+    "fuzzytree._fuzzy_tree.FuzzyTree",
+    "scipy.sparse._csr.csr_array",
+    "sklearn.metrics._dist_metrics.EuclideanDistance64",
+    "sklearn.neighbors._kd_tree.KDTree",
+    "sklearn.tree._tree.Tree",
+}
+_ADAPTERS = [f"sklearn.externals.array_api_compat.{name}" for name in ("torch", "dask", "cupy")]
+
+
+@dataclass(frozen=True)
+class Manifest:
+    format: int = FORMAT
+    lowdim: str = __version__
+    lacking: dict[str, str] = field(default_factory=dict)  # what its study recommended instead
+
+
+def save_model(pipeline: Pipeline, path: Path, lacking: dict[str, str] | None = None) -> None:
+    try:
+        dumped = io.BytesIO(_skops().dumps(pipeline))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise LowdimError(
+            f"skops cannot store this model ({error}). Let its estimators keep only arrays, "
+            "plain values and other estimators."
+        ) from error
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        _copy(dumped, archive, migrations.with_public_names)
+        archive.writestr(MANIFEST, json.dumps(vars(Manifest(lacking=lacking or {}))))
+
+
+def load_model(path: str | Path, trusted: Iterable[str] = ()) -> Pipeline:
+    """Load an exported model as a scikit-learn pipeline. It runs no code from the file.
+
+    `trusted` names further classes to allow, such as your own estimators.
+    """
+    path = Path(path)
+    manifest, skops = read_manifest(path), _skops()
+    if manifest.format > FORMAT:
+        raise LowdimError(
+            f"{path} has format {manifest.format}, from lowdim {manifest.lowdim}. "
+            f"This lowdim, {__version__}, reads up to format {FORMAT}: upgrade it."
+        )
+    try:
+        with zipfile.ZipFile(current := io.BytesIO(), "w") as archive:
+            _copy(path, archive, lambda schema: migrations.migrated(schema, manifest.format))
+        named = skops.get_untrusted_types(data=current.getvalue())
+        unknown = sorted(set(named) - _TRUSTED - set(trusted))
+        pipeline = None if unknown else skops.load(current, trusted=named)
+    except ModuleNotFoundError as error:
+        raise LowdimError(
+            f"{path} needs the module {error.name}. Install it, or add its folder to PYTHONPATH."
+        ) from error
+    except Exception as error:  # skops has no error type of its own for a damaged archive
+        raise _not_a_model(path, error) from error
+    if unknown:
+        raise LowdimError(
+            f"{path} uses classes that lowdim does not know: {listing(unknown)}.",
+            Cure("if you trust them, say so with {}", "trusted", unknown),
+        )
+    if not isinstance(pipeline, Pipeline) or "reducer" not in pipeline.named_steps:
+        raise _not_a_model(path, "it holds no lowdim pipeline")
+    migrations.fill_new_parameters(pipeline)
+    return pipeline
+
+
+def read_manifest(path: Path) -> Manifest:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            check_unpacked(path, sum(member.file_size for member in archive.infolist()))
+            found = json.loads(archive.read(MANIFEST))
+        return Manifest(int(found["format"]), found.get("lowdim"), dict(found.get("lacking", {})))
+    except Exception as error:
+        raise _not_a_model(path, error) from error
+
+
+def _copy(source: Path | IO[bytes], to: zipfile.ZipFile, edit: Callable[[Schema], Schema]) -> None:
+    with zipfile.ZipFile(source) as archive:
+        to.writestr(_SCHEMA, json.dumps(edit(json.loads(archive.read(_SCHEMA)))))
+        for name in sorted(set(archive.namelist()) - {_SCHEMA}):
+            with archive.open(name) as member, to.open(name, "w", force_zip64=True) as copy:
+                shutil.copyfileobj(member, copy)
+
+
+def _skops() -> Any:
+    """It imports every package of scikit-learn, and so torch and Dask, unless those are hidden."""
+    hidden: dict[str, Any] = dict.fromkeys(set(_ADAPTERS) - sys.modules.keys())
+    sys.modules.update({} if "skops.io" in sys.modules else hidden)
+    try:
+        import skops.io
+    finally:
+        for name in hidden:
+            sys.modules.pop(name, None)
+    return skops.io
+
+
+def _not_a_model(path: Path, cause: object) -> LowdimError:
+    return LowdimError(
+        f"{path} is damaged, or is not a lowdim model ({cause}). "
+        "Make one with `lowdim run` or `lowdim export`."
+    )

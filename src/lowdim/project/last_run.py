@@ -1,0 +1,25 @@
+"""What a project's last run fitted, and how that stands to the last study's advice."""
+
+import sys
+
+from sklearn.pipeline import Pipeline
+
+from lowdim.pipeline.preprocessor import assemble
+from lowdim.pipeline.recommendation import departures
+from lowdim.project import advice, paths, stored
+from lowdim.project.workspace import Workspace
+
+
+def fitted_model(workspace: Workspace) -> tuple[Pipeline, dict[str, str]]:
+    """The model, and the recommended settings that it lacks. A stale one is refused."""
+    workspace.require_fresh("train")
+    sys.path.append(str(workspace.root / paths.SOURCE))  # for the user's own estimators
+    model = assemble(
+        stored.dataset(workspace).layout,
+        workspace.spec.prepare.scale,
+        workspace.load("prepare", "recipe"),
+        workspace.load("reduce", "reducer"),
+        workspace.load("train", "classifier"),
+    )
+    n_components = stored.sides(workspace, "reduce").train.shape[1]
+    return model, departures(workspace.params, advice.latest(workspace), n_components)

@@ -1,0 +1,105 @@
+"""A project's folder as it stands, and whether its outputs are what it would give now."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from lowdim.errors import LowdimError
+from lowdim.pipeline.catalogue import Catalogue, Params
+from lowdim.pipeline.choice import Choice
+from lowdim.pipeline.inputs import input_paths
+from lowdim.pipeline.spec import Spec
+from lowdim.project import layout, outputs, paths, seal, stamps
+from lowdim.project.graph import STAGES, Stage, with_upstream
+from lowdim.project.parameters import read_params
+from lowdim.storage.digests import hash_value
+from lowdim.storage.files import load
+from lowdim.storage.trees import hash_tree
+
+RECORD = "record.json"
+
+
+@dataclass(frozen=True)
+class Record:
+    """What made a stage's folder."""
+
+    stamp: stamps.Stamp
+    after: dict[str, str]  # hashes of the records of the folders that it read
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+    params: Params
+    written_out: Params  # with a whole config for each choice that the study lists
+
+    @classmethod
+    def open(cls, root: Path) -> Self:
+        layout.require_current(root)
+        params = read_params(root)
+        seal.check_conf_unchanged(root, params)
+        return cls(root, params, Catalogue(root / paths.CONF).written_out(params))
+
+    @cached_property
+    def spec(self) -> Spec:
+        return Spec.from_params(self.written_out)
+
+    @cached_property
+    def home(self) -> Path:
+        return paths.home_of(self.root)
+
+    @cached_property
+    def inputs(self) -> dict[str, Path]:
+        return input_paths(Choice.from_config(self.params["dataset"]), self.home)
+
+    def input_hashes(self) -> dict[str, str | None]:
+        """For a file that is not on this machine, the hash that `download` recorded stands."""
+        memory, hashes = self.root / paths.SCRATCH / "hashes", dict[str, str | None]()
+        for option, path in self.inputs.items():
+            if path.exists():
+                hashes[option] = hash_tree(path, memory)
+            else:
+                record = self.record("download")
+                hashes[option] = record.stamp["inputs"].get(option) if record else None
+        return hashes
+
+    def stamp(self, stage: Stage) -> stamps.Stamp:
+        inputs = self.input_hashes() if stage.name == "download" else {}
+        return stamps.make_stamp(stage, self.root, self.written_out, inputs)
+
+    def folder(self, name: str) -> Path:
+        return self.root / STAGES[name].folder
+
+    def load(self, name: str, entry: str) -> Any:
+        return load(self.folder(name) / f"{entry}.pickle")
+
+    def record(self, name: str) -> Record | None:
+        try:
+            return Record(**json.loads((self.folder(name) / RECORD).read_bytes()))
+        except (FileNotFoundError, ValueError, TypeError):
+            return None
+
+    def lineage(self, stage: Stage) -> dict[str, str]:
+        records = {name: self.record(name) for name in stage.reads}
+        return {name: hash_value(record and vars(record)) for name, record in records.items()}
+
+    def is_fresh(self, stage: Stage) -> bool:
+        record = self.record(stage.name)
+        return (
+            record is not None
+            and record.after == self.lineage(stage)
+            and stamps.as_text(record.stamp) == stamps.as_text(self.stamp(stage))
+        )
+
+    def require_fresh(self, *names: str) -> None:
+        """Refuse outputs that the present code, parameters and input would not have made."""
+        for stage in with_upstream(names):
+            outputs.verify(self.root, stage)
+            if not self.is_fresh(stage):
+                raise LowdimError(
+                    f"The output of the {stage.name} stage is out of date: its parameters, code or "
+                    "data have changed. Run `dvc repro`, with no stage named."
+                )

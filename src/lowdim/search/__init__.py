@@ -1,0 +1,1 @@
+"""Fit many candidates on many splits, and choose among them."""

@@ -1,0 +1,201 @@
+"""Fit and score many methods on many splits. Each split refits everything on its own rows."""
+
+import io
+import pickle
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from lowdim.datasets.dataset import Dataset
+from lowdim.datasets.splitting import Split
+from lowdim.errors import LowdimError
+from lowdim.evaluation import scores
+from lowdim.numerics import resources
+from lowdim.numerics.blocks import map_rows
+from lowdim.numerics.progress import progress
+from lowdim.pipeline import modelling
+from lowdim.pipeline.modelling import Reduced
+from lowdim.pipeline.preparing import Sides, prepare
+from lowdim.pipeline.spec import Method
+from lowdim.search.dimensions import count_of, limit_of, reducer_traits, resized
+from lowdim.search.outcomes import Outcome
+from lowdim.search.setting import Setting
+from lowdim.storage.digests import hash_value
+from lowdim.views import planes
+
+
+@dataclass(frozen=True)
+class _Projection:
+    """One split's rows through one fitted reducer, which many trials share."""
+
+    reduced: Reduced
+    labels: Sides
+    position: np.ndarray | None
+    reconstruction_mse: float | None
+
+
+def run_trials(
+    setting: Setting, candidates: Sequence[Method], splits: Sequence[Split], examine: bool
+) -> list[list[Outcome]]:
+    """Outcomes by candidate, then by split. Those in the checkpoints are not run again.
+
+    With `examine`, the last split also gets reconstruction errors and pictures in two dimensions.
+    """
+    families = list(_sharing_a_reducer(candidates))
+    for widest, _ in families:
+        _check_count(setting, widest)
+    keys = [
+        [
+            hash_value([c.scale, c.reducer.key, c.classifier.key, len(splits), number, examine])
+            for number in range(len(splits))
+        ]
+        for c in candidates
+    ]
+    branches = []
+    for number, split in enumerate(splits):
+        closely = examine and number == len(splits) - 1
+        for widest, members in families:
+            leaves = [
+                partial(_trial, keys[i][number], candidates[i], closely)
+                for i in members
+                if keys[i][number] not in setting.checkpoints
+            ]
+            if leaves:
+                branches.append((partial(_project, split, widest, closely), leaves))
+
+    failed: dict[str, Outcome] = {}  # not saved, so that the next run tries them again
+    workers, dataset = resources.current().workers, setting.prepared.dataset
+    finished = (workers.map_branches if workers else _map_branches)(dataset, branches)
+    for key, outcome in progress(finished, "Study", sum(len(leaves) for _, leaves in branches)):
+        (failed if outcome.error else setting.checkpoints)[key] = outcome
+    return [[failed.get(key) or setting.checkpoints[key] for key in row] for row in keys]
+
+
+def _check_count(setting: Setting, method: Method) -> None:
+    prepared = setting.prepared
+    limit = limit_of(method, prepared.features.train, prepared.labels.train)
+    if (wanted := count_of(method)) and wanted > limit:
+        raise LowdimError(
+            f"The study asks for {wanted} components, and the reducer {method.reducer.name} gives "
+            f"at most {limit} here. Give counts from 1 to {limit}."
+        )
+
+
+def _map_branches(dataset: Dataset, branches: Sequence[Any]) -> Iterator[tuple[str, Outcome]]:
+    """One at a time, each with all the threads, so that its times are true."""
+    for project, leaves in branches:
+        with resources.using(progress=False):
+            projection = project(dataset)
+        for leaf in leaves:
+            with resources.using(progress=False):
+                result = leaf(projection)
+            yield result
+
+
+def _sharing_a_reducer(candidates: Sequence[Method]) -> Iterator[tuple[Method, list[int]]]:
+    """Nested reducers that differ only in their count are fitted once, at the largest."""
+    families = defaultdict(list)
+    for i, method in enumerate(candidates):
+        kin = resized(method, 1) if _slice_of(method) else method
+        families[kin.scale, kin.reducer.key].append(i)
+    for members in families.values():
+        yield max((candidates[i] for i in members), key=lambda m: _slice_of(m) or 0), members
+
+
+def _slice_of(method: Method) -> int | None:
+    return count_of(method) if reducer_traits(method).nested else None
+
+
+def _project(
+    split: Split, method: Method, examine: bool, dataset: Dataset
+) -> _Projection | Outcome:
+    try:
+        prepared = prepare(dataset, split, method)
+        features, labels = prepared.features, prepared.labels
+        if wanted := count_of(method):
+            # A fold has fewer rows than the whole training set, and may allow fewer components.
+            method = resized(method, min(wanted, limit_of(method, features.train, labels.train)))
+        reduced, error = modelling.reduce(method, features, labels.train), None
+        if examine:
+            reducer = reduced.reducer.estimator
+            error = scores.reconstruction_mse(reducer, reduced.rows.scored, features.scored)
+    except Exception as failure:
+        return _failed(failure)
+    position = None if dataset.position is None else dataset.position[split.train]
+    return _Projection(reduced, labels, position, error)
+
+
+def _trial(
+    key: str, method: Method, examine: bool, shared: _Projection | Outcome
+) -> tuple[str, Outcome]:
+    if isinstance(shared, Outcome):
+        return key, shared
+    try:
+        return key, _fit_and_predict(method, examine, shared)
+    except Exception as failure:
+        return key, _failed(failure)
+
+
+def _fit_and_predict(method: Method, examine: bool, shared: _Projection) -> Outcome:
+    whole, labels = shared.reduced, shared.labels
+    reducer, train, test = whole.reducer.estimator, whole.rows.train, whole.rows.test
+    if count := _slice_of(method):
+        reducer = reducer.truncated(count)
+        train, test = (map_rows(np.ascontiguousarray, X[:, :count]) for X in (train, test))
+    classifier = modelling.train(method, train, labels.train)
+    predicted, seconds = modelling.predict(classifier.estimator, test)
+    unsliced = train.shape == whole.rows.train.shape
+    outcome = Outcome(
+        predicted=predicted,
+        predict_seconds=seconds,
+        n_components=train.shape[1],
+        explained_variance=scores.variance_kept(reducer),
+        reconstruction_mse=shared.reconstruction_mse if unsliced else None,
+        reduce_seconds=whole.reducer.seconds,
+        fit_seconds=classifier.seconds,
+        model_megabytes=_megabytes([reducer, classifier.estimator]),
+        notes=whole.reducer.notes + classifier.notes,
+    )
+    if not examine or train.shape[1] != 2:
+        return outcome
+    classes = np.unique(labels.train)
+    sides = {"train": (train, labels.train), "test": (test, labels.test)}
+    return replace(
+        outcome,
+        embedding=planes.scatter("", train, labels.train, classes, shared.position),
+        regions=planes.decision_planes(classifier.estimator, classes, **sides),
+    )
+
+
+class _ArrayScale(pickle.Pickler):
+    """Weighs a model's arrays. The rest of a pickle is small, and differs between processes."""
+
+    size = 0
+
+    def persistent_id(self, value: Any) -> int | None:
+        if not isinstance(value, np.ndarray):
+            return None
+        self.size += value.nbytes
+        return 0
+
+
+def _megabytes(model: Any) -> float | None:
+    scale = _ArrayScale(io.BytesIO())
+    try:
+        scale.dump(model)
+    except (pickle.PicklingError, AttributeError):  # it holds a lambda or a local class
+        return None
+    return scale.size / resources.MB
+
+
+def _failed(failure: Exception) -> Outcome:
+    """A fault of the candidate marks its row. A fault of the machine stops the study."""
+    on_gpu = type(failure).__name__ == "OutOfMemoryError"
+    if on_gpu or isinstance(failure, OSError | MemoryError | resources.TooLarge):
+        raise failure
+    kind = "" if isinstance(failure, LowdimError) else f"{type(failure).__name__}: "
+    return Outcome(error=kind + " ".join(str(failure).split()))

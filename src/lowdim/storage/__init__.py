@@ -1,0 +1,1 @@
+"""Hashes, and writes that lose nothing."""

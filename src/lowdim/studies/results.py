@@ -1,0 +1,226 @@
+"""What the studies find. `lowdim.report` makes the sentences and the figures from these.
+
+They stand apart from the studies, so that drawing a report loads no estimator.
+"""
+
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from lowdim.evaluation.scores import Table
+from lowdim.pipeline.spec import Method, Recommendation
+from lowdim.search.outcomes import Standing
+from lowdim.views.exhibits import Plane
+
+Option: TypeAlias = tuple[str, str]  # a config group, and an option in it
+
+
+class StudyResult:
+    notes: list[str]
+
+    def metrics(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def tables(self) -> dict[str, Table]:
+        raise NotImplementedError
+
+    def recommended(self) -> Recommendation:
+        """Empty if the study recommends nothing."""
+        return {}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ranking(StudyResult):
+    """Candidates by their accuracy. `best` and `chosen` are places in `standings`."""
+
+    standings: list[Standing]
+    held_out: list[int]  # the rows of each validation split
+    best: int | None = None
+    has_signal: bool = True  # False if the best is no better than guessing
+    chosen: int | None = None
+
+    @property
+    def notes(self) -> list[str]:  # type: ignore[override]
+        return list(dict.fromkeys(note for standing in self.standings for note in standing.notes))
+
+    def recommended(self) -> Recommendation:
+        if self.chosen is None:
+            return {}
+        method = self.standings[self.chosen].method
+        return {"reducer": method.reducer, "classifier": method.classifier}
+
+    def _accuracies(self, place: int) -> dict[str, float | None]:
+        sides = ("validation", "test")
+        return {f"{side}_accuracy": self.standings[place].accuracy(side) for side in sides}
+
+
+@dataclass(frozen=True, kw_only=True)
+class SweepResult(Ranking):
+    counts: list[int]
+    max_loss: float | None
+
+    def metrics(self) -> dict[str, Any]:
+        metrics: dict[str, Any] = {"n_points": len(self.counts)}
+        if self.best is not None:
+            metrics["best_n_components"] = self.counts[self.best]
+            metrics["best_validation_accuracy"] = self.standings[self.best].accuracy("validation")
+        if self.chosen is not None:
+            metrics["recommended_n_components"] = self.counts[self.chosen]
+            metrics |= self._accuracies(self.chosen)
+        return metrics
+
+    def tables(self) -> dict[str, Table]:
+        rows = [
+            {"n_components": count}
+            | standing.columns("validation", "test")
+            | {"explained_variance": standing.final.explained_variance}
+            | standing.final.costs()
+            | {"error": standing.error}
+            for count, standing in zip(self.counts, self.standings, strict=True)
+        ]
+        return {"sweep": rows}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """How a candidate stands against the leader."""
+
+    p_value: float | None
+    verdict: str  # leader, worse, better, no clear gap or failed
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompareResult(Ranking):
+    best: int
+    labels: list[tuple[str, str]]  # of each candidate's reducer and classifier
+    verdicts: list[Verdict]
+    by_class: Table
+
+    @property
+    def names(self) -> list[str]:
+        return [c if r == "none" else f"{r} + {c}" for r, c in self.labels]
+
+    def metrics(self) -> dict[str, Any]:
+        return {
+            "leader": self.names[self.best],
+            **self._accuracies(self.best),
+            "n_worse": sum(found.verdict == "worse" for found in self.verdicts),
+            "recommended": None if self.chosen is None else self.names[self.chosen],
+        }
+
+    def tables(self) -> dict[str, Table]:
+        rows = [
+            {"reducer": label[0], "classifier": label[1], "n_components": s.final.n_components}
+            | s.columns("validation", "test")
+            | vars(verdict)
+            | {"reduce_seconds": s.final.reduce_seconds}
+            | s.final.costs()
+            | {"error": s.error}
+            for label, s, verdict in zip(self.labels, self.standings, self.verdicts, strict=True)
+        ]
+        return {"compare": rows, "compare_classes": self.by_class}
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchResult(Ranking):
+    """Only the best candidate was fitted on all training rows, and tested."""
+
+    best: int
+    axes: dict[Option, list[Any]]
+    points: list[dict[Option, Any]]
+
+    def metrics(self) -> dict[str, Any]:
+        return {
+            **{f"best_{group}_{name}": v for (group, name), v in self.points[self.best].items()},
+            **self._accuracies(self.best),
+            "reconstruction_mse": self.standings[self.best].final.reconstruction_mse,
+        }
+
+    def tables(self) -> dict[str, Table]:
+        rows = [
+            {".".join(option): value for option, value in point.items()}
+            | s.columns("validation")
+            | {
+                "fit_seconds": sum(fold.fit_seconds or 0 for fold in s.folds) / len(s.folds),
+                "winner": place == self.best,
+                "error": s.error,
+            }
+            for place, (point, s) in enumerate(zip(self.points, self.standings, strict=True))
+        ]
+        return {"search": rows}
+
+
+@dataclass(frozen=True)
+class Clustering:
+    k: int
+    mean_distance: float
+    silhouette: float | None
+    ari: dict[str, float]  # against the labels, by side
+
+    def row(self) -> dict[str, Any]:
+        row = {"k": self.k, "mean_distance": self.mean_distance, "silhouette": self.silhouette}
+        return row | {f"{side}_ari": value for side, value in self.ari.items()}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClusterResult(StudyResult):
+    clusterings: list[Clustering]
+    best: Clustering
+    used: Clustering  # to assign the rows
+    elbow: int | None
+    n_components: int
+    assignments: Table
+    sizes: np.ndarray  # of the clusters, in training rows
+    mean_pictures: np.ndarray | None  # as features, if the rows are images
+    scatter: Plane | None
+    notes: list[str]
+
+    def metrics(self) -> dict[str, Any]:
+        return {"recommended_k": self.best.k, "elbow_k": self.elbow} | self.used.row()
+
+    def tables(self) -> dict[str, Table]:
+        rows = [clustering.row() for clustering in self.clusterings]
+        return {"cluster": rows, "cluster_assignments": self.assignments}
+
+
+@dataclass(frozen=True)
+class Restoration:
+    n_components: int
+    errors: dict[str, float]  # mean squared, against the clean rows, by side
+
+    @property
+    def error(self) -> float:
+        """On the test rows, if there are any."""
+        return self.errors.get("test", self.errors["train"])
+
+
+@dataclass(frozen=True, kw_only=True)
+class DenoiseResult(StudyResult):
+    sigma: float
+    restorations: list[Restoration]
+    best: Restoration
+    best_method: Method
+    as_configured: Restoration
+    examples: dict[str, np.ndarray]  # the same few rows: clean, noisy and restored
+    notes: list[str]
+
+    def metrics(self) -> dict[str, Any]:
+        return {
+            "sigma": self.sigma,
+            "noisy_mse": self.sigma**2,
+            "n_components": self.as_configured.n_components,
+            "denoised_mse": self.as_configured.error,
+            "recommended_n_components": self.best.n_components,
+            "recommended_mse": self.best.error,
+        }
+
+    def tables(self) -> dict[str, Table]:
+        rows = [
+            {"n_components": r.n_components} | {f"{side}_mse": e for side, e in r.errors.items()}
+            for r in self.restorations
+        ]
+        return {"denoise": rows}
+
+    def recommended(self) -> Recommendation:
+        return {"reducer": self.best_method.reducer}

@@ -1,0 +1,1 @@
+"""What there is to show of a fitted model, as plain data for the report to draw."""

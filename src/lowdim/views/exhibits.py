@@ -1,0 +1,97 @@
+"""What a run has to show, as plain data. The report draws these, and computes no score."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from lowdim.evaluation.scores import Table
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exhibit:
+    """By itself, a table with no figure."""
+
+    name: str  # of its file
+    title: str
+    caption: str
+    table: Table = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Series:
+    label: str
+    x: Any
+    y: Any
+    low: Any = None
+    high: Any = None
+
+
+@dataclass(frozen=True)
+class Chart:
+    x_label: str
+    y_label: str
+    series: list[Series]
+    marks: dict[str, float] = field(default_factory=dict)  # named places on the x axis
+    log_x: bool = False
+    log_y: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Curves(Exhibit):
+    charts: list[Chart]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Intervals(Exhibit):
+    """Each series has one value, with its interval, per label."""
+
+    labels: list[str]
+    series: list[Series]
+
+
+@dataclass(frozen=True, kw_only=True)
+class HeatMap(Exhibit):
+    values: np.ndarray
+    rows: list[str]
+    columns: list[str]
+    row_title: str
+    column_title: str
+    scale_title: str
+    texts: list[list[str]]
+    signed: bool = False
+    outlined: tuple[int, int] | None = None
+
+
+@dataclass(frozen=True)
+class Strip:
+    label: str
+    images: np.ndarray  # from 0 to 1
+    captions: list[str] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gallery(Exhibit):
+    strips: list[Strip]
+
+
+@dataclass(frozen=True)
+class Plane:
+    """Points in two dimensions, perhaps over a classifier's regions."""
+
+    title: str
+    points: np.ndarray
+    codes: np.ndarray | None = None  # indices into the exhibit's classes
+    position: np.ndarray | None = None
+    extent: tuple[float, float, float, float] | None = None
+    regions: np.ndarray | None = None
+    margins: np.ndarray | None = None  # the margins are where this is 1
+    support: np.ndarray | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Planes(Exhibit):
+    planes: list[Plane]
+    classes: list[str]
+    axis_labels: tuple[str, str] = ("component 1", "component 2")
+    columns: int = 1

@@ -1,0 +1,106 @@
+"""Exhibits of a fitted reducer. Each function returns None where it does not apply."""
+
+from typing import Any
+
+import numpy as np
+
+from lowdim.numerics.blocks import Rows, dense
+from lowdim.views.exhibits import (
+    Chart,
+    Curves,
+    Exhibit,
+    Gallery,
+    HeatMap,
+    Series,
+    Table,
+)
+from lowdim.views.viewer import GALLERY_WIDTH, MOST_NAMED, Viewer, spread_rows, strips_of
+
+
+def variance_table(reducer: Any) -> Table:
+    shares = getattr(reducer, "spectrum_", getattr(reducer, "explained_variance_ratio_", []))
+    return [
+        {"n_components": number, "share": share, "cumulative_variance": total}
+        for number, (share, total) in enumerate(zip(shares, np.cumsum(shares), strict=True), 1)
+    ]
+
+
+def variance(reducer: Any, n_components: int) -> Exhibit | None:
+    if not (table := variance_table(reducer)):
+        return None
+    x, shares, totals = zip(*(row.values() for row in table), strict=True)
+    kept = totals[min(n_components, len(totals)) - 1]
+    marks: dict[str, float] = {f"{n_components} kept: {kept:.1%}": n_components}
+    caption = "Each component's share of the training rows' variance, and their running total."
+    if rank := getattr(reducer, "rank_", None):
+        caption += f" The data has rank {rank:,}: further directions hold only rounding."
+    charts = [
+        Chart("components", "variance kept", [Series("", x, totals)], marks),
+        Chart(
+            "component",
+            "share of the variance",
+            [Series("", x, shares)],
+            {f"rank {rank}": rank} if rank else {},
+            log_x=len(x) > 100,
+            log_y=min(shares) < max(shares) / 100,
+        ),
+    ]
+    return Curves(name="variance", title="Variance", caption=caption, table=table, charts=charts)
+
+
+def components(reducer: Any, viewer: Viewer) -> Exhibit | None:
+    axes = getattr(reducer, "components_", None)
+    if axes is None:
+        return None
+    text: dict[str, Any] = {"name": "components", "title": "Components"}
+    if viewer.shape:
+        axes = axes[: 2 * GALLERY_WIDTH]
+        shades = 0.5 + 0.5 * axes / np.abs(axes).max(axis=1, keepdims=True)
+        numbers = [str(number + 1) for number in range(len(axes))]
+        caption = "The leading directions as images. Mid-grey is zero; light is positive."
+        shares = getattr(reducer, "explained_variance_ratio_", [])[: len(axes)]
+        table = [{"component": i, "share": share} for i, share in enumerate(shares, 1)]
+        strips = strips_of(shades.reshape(-1, *viewer.shape), numbers)
+        return Gallery(strips=strips, caption=caption, table=table, **text)
+    axes, names = axes[:8], viewer.names
+    strongest = np.sort(np.argsort(-np.abs(axes).max(axis=0), kind="stable")[:MOST_NAMED])
+    table = [
+        {"feature": names[f]} | {f"component_{c + 1}": axes[c, f] for c in range(len(axes))}
+        for f in strongest
+    ]
+    caption = "The weight of each feature in the leading components."
+    if viewer.axis is not None:
+        series = [Series(f"component {i}", viewer.axis, a) for i, a in enumerate(axes[:4], 1)]
+        return Curves(
+            charts=[Chart("column", "loading", series)], caption=caption, table=table, **text
+        )
+    if len(strongest) < len(names):
+        caption += f" These are the {len(strongest)} strongest of {len(names):,}."
+    return HeatMap(
+        values=axes[:, strongest].T,
+        texts=[[f"{value:z.2f}" for value in row] for row in axes[:, strongest].T],
+        rows=[names[f] for f in strongest],
+        columns=[str(number + 1) for number in range(len(axes))],
+        row_title="feature",
+        column_title="component",
+        scale_title="loading",
+        signed=True,
+        caption=caption,
+        table=table,
+        **text,
+    )
+
+
+def reconstructions(reducer: Any, viewer: Viewer, reduced: Rows, features: Rows) -> Exhibit | None:
+    if not hasattr(reducer, "inverse_transform") or not (viewer.shape or viewer.axis is not None):
+        return None
+    rows = spread_rows(features.shape[0])
+    originals, restored = dense(features[rows]), reducer.inverse_transform(reduced[rows])
+    errors = np.square(originals - restored).mean(axis=1)
+    return viewer.side_by_side(
+        {"original": originals, "restored": restored},
+        name="reconstructions",
+        title="Reconstructions",
+        caption=f"Originals, and what {reduced.shape[1]:,} dimensions keep of them.",
+        table=[{"example": i, "mse": float(error)} for i, error in enumerate(errors, 1)],
+    )

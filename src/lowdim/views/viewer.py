@@ -1,0 +1,86 @@
+"""Show feature rows as the user knows them: as pictures, or else as curves."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lowdim.datasets.dataset import Dataset
+from lowdim.datasets.recipe import Recipe
+from lowdim.views.exhibits import (
+    Chart,
+    Curves,
+    Exhibit,
+    Gallery,
+    Series,
+    Strip,
+)
+
+GALLERY_WIDTH = 10
+MOST_NAMED = 24  # features; more are shown as a curve, or only the strongest
+
+
+@dataclass(frozen=True)
+class Viewer:
+    dataset: Dataset
+    recipe: Recipe
+
+    @property
+    def shape(self) -> list[int] | None:
+        return self.dataset.layout.picture_shape
+
+    @property
+    def names(self) -> list[str]:
+        return self.recipe.feature_names(self.dataset.layout, self.dataset.level_names)
+
+    @property
+    def axis(self) -> np.ndarray | None:
+        """The columns' names as numbers, if they are a long scale such as wavelengths."""
+        names = self.dataset.layout.names
+        if not names or len(names) <= MOST_NAMED or self.recipe.categorical:
+            return None
+        try:
+            return np.array(names, float)
+        except ValueError:
+            return None
+
+    def pictures(self, features: np.ndarray, like: np.ndarray | None = None) -> np.ndarray:
+        """On the scale of the pixels, or else on that of `like`."""
+        values, white = self.recipe.restore(features), self.dataset.layout.pixel_max
+        low, high = 0.0, white or 0.0
+        if not white or white > 255 or self.recipe.per_row:
+            reference = values if like is None else self.recipe.restore(like)
+            low, high = reference.min(), reference.max()
+        shades = np.clip((values - low) / (high - low or 1), 0, 1)
+        return shades.reshape(len(values), *self.shape or []).astype(np.float32)
+
+    def side_by_side(self, versions: dict[str, np.ndarray], **text: Any) -> Exhibit:
+        """Versions of the same few rows."""
+        first = next(iter(versions.values()))
+        if self.shape:
+            strips = [Strip(name, self.pictures(rows, first)) for name, rows in versions.items()]
+            return Gallery(strips=strips, **text)
+        x = np.arange(len(self.recipe.offset)) if self.axis is None else self.axis
+        shown = {name: self.recipe.restore(rows) for name, rows in versions.items()}
+        if self.axis is None:  # columns in different units share no axis
+            shown = {name: rows[:, : len(x)] for name, rows in versions.items()}
+        charts = [
+            Chart(
+                "feature", f"example {i + 1}", [Series(n, x, rows[i]) for n, rows in shown.items()]
+            )
+            for i in range(min(2, len(first)))
+        ]
+        return Curves(charts=charts, **text)
+
+
+def spread_rows(n_rows: int) -> np.ndarray:
+    """Evenly spaced, so that data sorted by class shows many classes."""
+    count = min(GALLERY_WIDTH, n_rows)
+    return ((np.arange(count) + 0.5) * n_rows / count).astype(int)
+
+
+def strips_of(images: np.ndarray, captions: list[str]) -> list[Strip]:
+    starts = range(0, len(images), GALLERY_WIDTH)
+    return [
+        Strip("", images[i : i + GALLERY_WIDTH], captions[i : i + GALLERY_WIDTH]) for i in starts
+    ]

@@ -1,0 +1,244 @@
+import subprocess
+import sys
+
+import nbformat
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import normal
+from nbclient import NotebookClient
+from numpy.testing import assert_array_equal
+from PIL import Image
+from scipy import sparse
+from sklearn import svm
+from sklearn.datasets import load_iris
+from sklearn.decomposition import PCA
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_selection import SelectKBest
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+import lowdim
+from lowdim import LowdimError
+
+
+@pytest.fixture
+def iris():
+    return load_iris(as_frame=True).frame.rename(columns={"target": "kind"})
+
+
+def test_arrays_give_the_metrics_of_a_plain_script(digits):
+    X, y = digits[0][:1400], digits[1][:1400]
+    new, truth = digits[0][1400:], digits[1][1400:]
+    result = lowdim.run(
+        X, y, dataset={"test_path": new, "test_label": truth}, reducer={"n_components": np.int64(9)}
+    )
+    plain = make_pipeline(PCA(9, svd_solver="full"), svm.SVC()).fit(X, y)
+    assert result.metrics["accuracy"] == round(plain.score(new, truth), 4)
+    assert_array_equal(result.tables["predictions"].predicted, plain.predict(new))
+
+
+def test_every_form_of_the_same_rows_agrees(iris, tmp_path):
+    X, y = iris.drop(columns="kind").to_numpy(), iris.kind.to_numpy()
+    np.savez(tmp_path / "both.npz", X=X, y=y)
+    np.savetxt(tmp_path / "y.txt", y, "%d")
+    expected, untouched = lowdim.run(X, y).metrics, X.copy()
+    for data, label in [
+        (X.tolist(), y.tolist()),
+        (X.astype(object), iris[["kind"]]),
+        (sparse.coo_matrix(X), iris.kind),
+        (X, tmp_path / "y.txt"),
+        (tmp_path / "both.npz", None),
+        (str(tmp_path / "both.npz"), y),
+    ]:
+        assert lowdim.run(data, label).metrics == expected
+    assert_array_equal(X, untouched)
+
+
+@pytest.mark.parametrize("labels", [[True, False], ["10", "9"], [3, 4]])
+def test_the_model_predicts_labels_of_the_type_it_was_given(labels):
+    y = np.array(labels * 30)
+    frame = pd.DataFrame(normal(60, 3) + 9 * (y == y[0])[:, None])
+    for data, label in [(frame.to_numpy(), y), (frame, y), (frame.assign(kind=y), "kind")]:
+        assert lowdim.run(data, label).model.score(data, y) == 1
+
+
+@pytest.mark.parametrize("labels", [["a", "b"], [0, 1], [True, False]])
+def test_labels_that_are_also_a_column_do_not_leak(labels, tmp_path):
+    frame = pd.DataFrame(normal(200, 3), columns=list("xyz")).assign(kind=labels * 100)
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    for data in (frame, tmp_path / "t.csv"):
+        metrics = lowdim.run(data, frame.kind.to_numpy()).metrics
+        assert metrics["n_features"] == 3 and metrics["accuracy"] < 0.7
+
+
+def test_groups_hold_in_every_form():
+    subject = np.repeat(np.arange(40), 5)
+    X, y = normal(40, 20)[subject] + 0.01 * normal(200, 20), subject % 2
+    frame = pd.DataFrame(X)
+    assert lowdim.run(X, y, classifier="knn").metrics["accuracy"] > 0.9  # the leak
+    for data, group in [
+        (X, subject),
+        (frame, subject),
+        (frame.assign(cage=subject), "cage"),
+        (frame.assign(cage=subject), subject),
+        (frame.set_index(pd.Index(subject, name="patient")), None),
+    ]:
+        metrics = lowdim.run(data, y, group, classifier="knn").metrics
+        assert metrics["accuracy_low"] < 0.5 and metrics["n_features"] == 20
+
+
+def test_an_index_names_the_rows_and_is_no_feature(iris):
+    frame = iris.set_index(pd.Index(iris.kind * 1.5 + np.linspace(0, 1, 150), name="minutes"))
+    result = lowdim.run(frame, "kind")
+    assert result.metrics == lowdim.run(iris, "kind").metrics
+    assert "minutes" in result.tables["predictions"]
+
+
+def test_the_model_takes_the_frame_that_it_was_fitted_on(iris):
+    frame = iris.astype({"sepal length (cm)": object}).assign(share=["12%", "7%", "?"] * 50)
+    frame.iloc[::9, 0] = "<LOD"
+    result = lowdim.run(frame, "kind", dataset={"missing": ["<LOD"]})
+    rows = result.tables["predictions"]
+    assert_array_equal(result.model.predict(frame)[rows.row - 1], rows.predicted)
+
+
+def test_estimators_are_cloned_seeded_and_swept(digits):
+    X, y = digits[0][:300], digits[1][:300]
+    forest = make_pipeline(FunctionTransformer(lambda X: X), RandomForestClassifier(10))
+    study = {"name": "sweep", "n_components": [1, 30], "folds": 2}
+    first, second = (
+        lowdim.run(X, y, reducer=SelectKBest(k=5), classifier=forest, study=study) for _ in range(2)
+    )
+    assert first.study == second.study and first.study["sweep"]["recommended_n_components"] == 30
+    assert not hasattr(forest[-1], "estimators_") and forest[-1].random_state is None
+    assert first.model["reducer"].k == 5 and first.recommended["reducer"].k == 30
+
+
+@pytest.mark.parametrize("study", ["sweep", "search", "compare"])
+def test_a_recommendation_runs_to_its_test_score(iris, study):
+    result = lowdim.run(iris, "kind", study=study, prepare={"test_size": 0.5}, seed=1)
+    followed = lowdim.run(iris, "kind", **result.recommended)
+    table = result.tables[study]
+    if study == "compare":
+        names = table.reducer.add(" + ").replace("none + ", "") + table.classifier
+        expected = table.test_accuracy[names == result.study[study]["recommended"]].item()
+    else:
+        expected = result.study[study]["test_accuracy"]
+    assert followed.metrics["accuracy"] == expected
+    assert followed.study == {} and followed.recommended is None
+    printed = str(result).partition("Adopt it:")[2].splitlines()[0]
+    assert eval(printed, {"lowdim": lowdim, "data": iris}).metrics == followed.metrics
+
+
+@pytest.mark.parametrize(
+    ("arguments", "settings", "message"),
+    [
+        (lambda f: (f, "kin"), {}, "`label` names 'kin'.*Did you mean 'kind'"),
+        (lambda f: (f, [1, 2]), {}, r"shape \(2,\), and the data has 150 rows"),
+        (lambda f: (f.iloc[:, :4], f.kind[::-1]), {}, "by index or by position"),
+        (lambda f: (f.iloc[:, :4], f.kind.where(f.kind > 0)), {}, "missing in row 0"),
+        (lambda f: (f.to_numpy(), "kind"), {}, "an array has no named columns"),
+        (lambda f: (f.kind.to_numpy(),), {}, r"shape \(rows, features\)"),
+        (lambda f: ([[1, 2], [3]],), {}, "not an array of numbers"),
+        (lambda f: (f[:0], "kind"), {}, "no rows of data"),
+        (lambda f: ("absent.csv",), {}, "absent.csv does not exist"),
+        (lambda f: (), {}, "There is no data"),
+        (lambda f: (f,), {"study": "sweep"}, "Name them with `label`, or try study='cluster'"),
+        (lambda f: (f, "kind"), {"n_components": 2}, "Write reducer={'n_components': 2}"),
+        (lambda f: (f, "kind"), {"stduy": "sweep"}, "Did you mean 'study'"),
+        (lambda f: (f, "kind"), {"reducer": "pcaa"}, "Did you mean 'pca'"),
+        (lambda f: (f, "kind"), {"reducer": PCA}, "not an instance"),
+        (lambda f: (f, "kind"), {"reducer": {"n_components": 9}}, "{'n_components': None} for all"),
+        (lambda f: (f, "kind"), {"prepare": {"test_size": 2}}, "prepare={'test_size': 2} is not"),
+    ],
+)
+def test_bad_input_gets_advice_in_pythons_terms(iris, arguments, settings, message):
+    with pytest.raises(LowdimError, match=message):
+        lowdim.run(*arguments(iris), **settings)
+
+
+def test_an_estimator_by_itself_names_only_options_that_it_has():
+    with pytest.raises(LowdimError) as refusal, lowdim.compute(memory="128MB"):
+        lowdim.Isomap().fit(normal(5000, 3))
+    assert "lowdim.compute(memory='" in str(refusal.value) and "max_train" not in str(refusal.value)
+    assert "prepare.max_train" in [getattr(cure, "option", "") for cure in refusal.value.cures]
+
+
+STATE = """
+import csv, gc, logging, multiprocessing, os, random, socket, sys, threading, warnings
+import matplotlib, numpy as np, pandas as pd, sklearn, skops.io, threadpoolctl, torch
+from PIL import Image
+import lowdim
+
+def state():
+    return dict(
+        environment=dict(os.environ), path=list(sys.path), folder=os.getcwd(),
+        filters=list(warnings.filters), show=warnings.showwarning, csv=csv.field_size_limit(),
+        pillow=Image.MAX_IMAGE_PIXELS, style=dict.copy(matplotlib.rcParams), gc=gc.get_threshold(),
+        torch=(torch.get_num_threads(), torch.get_float32_matmul_precision()),
+        random=(random.getstate(), np.random.get_state()[1].tobytes(), np.random.get_state()[2]),
+        errors=np.geterr(), sklearn=sklearn.get_config(), timeout=socket.getdefaulttimeout(),
+        pools={p["filepath"]: p["num_threads"] for p in threadpoolctl.threadpool_info()},
+        threads=threading.active_count(), logging=list(logging.root.handlers),
+        start=multiprocessing.get_start_method(allow_none=True), hydra="hydra" in sys.modules,
+    )
+
+# Importing a library may change what it likes; running must not.
+import torch._dynamo, lowdim.api.running, lowdim.report.page, lowdim.classifiers.svm.svc
+torch.set_float32_matmul_precision("medium")
+before = state()
+lowdim.run("../pictures", reducer="torch_pca", classifier={"name": "softmax", "max_iter": 3})
+lowdim.run("../table.csv", "kind", study="cluster")._repr_html_()
+lowdim.run(pd.read_csv("../table.csv"), "kind", study="sweep")
+print([name for name, value in state().items() if value != before[name]])
+"""
+
+
+def test_a_run_leaves_no_file_and_no_changed_state(iris, tmp_path, monkeypatch):
+    iris.to_csv(tmp_path / "table.csv")
+    for number, pixels in enumerate(np.random.default_rng(0).integers(255, size=(12, 4, 4))):
+        (folder := tmp_path / "pictures" / "ab"[number % 2]).mkdir(parents=True, exist_ok=True)
+        Image.fromarray(pixels.astype(np.uint8)).save(folder / f"{number}.png")
+    (empty := tmp_path / "empty").mkdir()
+    for name in ("TMPDIR", "XDG_STATE_HOME"):
+        monkeypatch.setenv(name, str(empty))
+    monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path / "torch"))
+    files = set(tmp_path.rglob("*"))
+    done = subprocess.run([sys.executable, "-c", STATE], cwd=empty, capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("[]\n", "")
+    assert set(tmp_path.rglob("*")) - files <= {tmp_path / "torch"}
+
+
+CELL = """
+import time, lowdim
+from sklearn.datasets import load_iris
+from sklearn.neighbors import NearestCentroid
+
+class Slow(NearestCentroid):
+    def fit(self, X, y):
+        time.sleep(0.05)
+        return super().fit(X, y)
+
+X, y = load_iris(return_X_y=True)
+lowdim.run(X, [f"<b>${kind}$" for kind in y], classifier=Slow(), study="sweep")
+"""
+
+
+def test_a_real_kernel_shows_progress_and_then_the_report(tmp_path, monkeypatch):
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
+    notebook, updates = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(CELL)]), []
+
+    class Watcher(NotebookClient):
+        def process_message(self, message, *arguments):
+            if message["msg_type"] == "update_display_data":
+                updates.append(message["content"]["data"]["text/plain"])
+            return super().process_message(message, *arguments)
+
+    Watcher(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
+    assert "Fitting Slow…" in updates and any("/24" in update for update in updates)
+    line, result = notebook.cells[0].outputs
+    assert line.data["text/plain"] == ""
+    assert "dimensions lose" in result.data["text/plain"]
+    html = result.data["text/html"]
+    assert "data:image/png" in html and "&lt;b&gt;$1$" in html and "<body" not in html

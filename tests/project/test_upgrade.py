@@ -1,0 +1,124 @@
+"""The stored project of each earlier layout opens whole."""
+
+import shutil
+import tarfile
+from contextlib import suppress
+
+import pytest
+from helpers import STORED, Project, lowdim_command, ran
+
+from lowdim.pipeline.catalogue import read_yaml
+from lowdim.project import upgrade
+from lowdim.project.composition import compose_params
+from lowdim.project.parameters import read_params
+
+OWN_STAGE = """
+  # Ours.
+  count:
+    cmd: wc -c data/reduced/train.npy data/raw/mine.csv > count.txt
+    deps: [data/reduced, data/raw/mine.csv]
+    outs: [count.txt]
+vars:
+  - note: ours
+"""
+
+
+@pytest.fixture
+def old(tmp_path):
+    with tarfile.open(STORED / "project-1.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    return Project(tmp_path / "trees")
+
+
+def files(project):
+    found = (p for p in project.root.rglob("*") if p.is_file() and ".git" not in p.parts)
+    return {path.relative_to(project.root).as_posix(): path.read_bytes() for path in found}
+
+
+@pytest.mark.long
+def test_it_gives_its_old_metrics_and_keeps_its_history(old):
+    metrics, log = old.metrics, old.call("git", "log")
+    for command in (["dvc", "repro"], ["dvc", "exp", "run"], ["lowdim", "export", "m"]):
+        assert "lowdim upgrade" in old.call(*command, fails=True)
+    assert "conf/classifier/svc.yaml" in old.call("lowdim", "upgrade")
+    assert "download" in ran(old.dvc("repro")) and old.metrics == metrics
+    assert ran(old.experiment()) == [] and old.call("git", "log") == log
+    assert "0.6296" in old.dvc("exp", "show", "--csv")
+
+    old.experiment("classifier=svc", "study=sweep")
+    assert (old.metrics["accuracy"], old.study["validation_accuracy"]) == (0.6296, 0.7302)
+    old.commit()
+    old.dvc("repro", "--force", "--single-item", "train")
+    assert old.call("git", "status", "--short") == ""
+
+    old.dvc("exp", "apply", "baseline")  # from before the upgrade
+    old.call("lowdim", "upgrade")
+    old.dvc("repro")
+    assert old.metrics == metrics
+
+
+def test_it_keeps_only_its_own_settings_and_choices(old):
+    params = read_params(old.root)
+    old.edit("conf/classifier/logistic.yaml", "max_iter: 2000\n", "")
+    old.edit("conf/classifier/tree.yaml", "criterion", "# Ask before a change.\ncriterion")
+    lowdim_command(old.root, "upgrade")
+    assert "conf/ has changed" in lowdim_command(old.root, "export", "m", code=1)  # as before
+    assert compose_params(old.root) | {"seal": params["seal"]} == params
+    assert len(list((old.root / "conf").rglob("*.yaml"))) == 10
+    assert files(old)["conf/classifier/knn.yaml"] == b"n_neighbors: 3  # our classes are small\n"
+    assert files(old)["conf/classifier/tree.yaml"] == b"# Ask before a change.\n"
+    assert compose_params(old.root, ["classifier=tree"])["classifier"]["criterion"] == "gini"
+    assert "max_iter" not in compose_params(old.root, ["classifier=logistic"])["classifier"]
+
+
+def test_the_users_files_and_stages_stay(old):
+    mine = ["data/raw/mine.csv", "data/mine/rows.npy", "reports/figures/poster.png"]
+    for path in mine:
+        old.write(path, "mine")
+    pipeline = (old.root / "dvc.yaml").read_text() + OWN_STAGE
+    old.write("dvc.yaml", pipeline)
+    assert "Kept your own stages: count" in lowdim_command(old.root, "upgrade")
+    left = [path for path in files(old) if path.startswith(("data/", "reports/figures"))]
+    assert sorted(left) == sorted(mine) and files(old)["dvc.yaml.layout-1"] == pipeline.encode()
+    found = read_yaml(old.root / "dvc.yaml")
+    assert found["vars"] == [{"note": "ours"}] and "show" in found["stages"]
+    assert found["stages"]["count"] == {
+        "cmd": "wc -c data/stages/reduced/train.npy data/raw/mine.csv > count.txt",
+        "deps": ["data/stages/reduced", "data/raw/mine.csv"],
+        "outs": ["count.txt"],
+    }
+
+
+def test_an_upgrade_may_stop_anywhere_and_be_repeated(old, monkeypatch, tmp_path):
+    shutil.rmtree(old.root / ".dvc/cache")
+    whole = old.copy(tmp_path / "whole")
+    assert list(upgrade.upgrade(whole.root)) and not list(upgrade.upgrade(whole.root))
+    assert read_params(whole.root) == compose_params(whole.root)
+
+    def stopping(change):
+        def once_done(*arguments):
+            before = files(old)
+            change(*arguments)
+            if files(old) != before:
+                raise KeyboardInterrupt
+
+        return once_done
+
+    stops = 0
+    with monkeypatch.context() as patch:
+        patch.setattr(upgrade, "write_text", stopping(upgrade.write_text))
+        patch.setattr(upgrade, "_remove", stopping(upgrade._remove))
+        patch.setattr(upgrade, "load_as_hydra", read_yaml)  # the same here, and quicker
+        while files(old) != files(whole):
+            assert "lowdim upgrade" in lowdim_command(old.root, "adopt", code=1) and stops < 200
+            with suppress(KeyboardInterrupt):
+                list(upgrade.upgrade(old.root))
+            stops += 1
+    assert stops > 100
+
+
+def test_a_later_layout_asks_for_a_later_lowdim(project):
+    run = project()
+    run.edit("dvc.yaml", "layout 2", "layout 99")
+    for command in ("upgrade", "adopt"):
+        assert "Install a later lowdim" in lowdim_command(run.root, command, code=1)
