@@ -95,12 +95,55 @@ def test_an_index_names_the_rows_and_is_no_feature(iris):
     assert "minutes" in result.tables["predictions"]
 
 
+def test_the_tables_name_rows_so_that_the_caller_finds_them(iris):
+    shuffled = iris.sample(frac=1, random_state=0)
+    levels = iris.set_index([np.arange(150) // 3, np.arange(150) % 3])
+    for frame in (iris, shuffled.assign(kind=shuffled.kind.mask(shuffled.index < 9)), levels):
+        result = lowdim.run(frame, "kind")
+        rows = result.tables["predictions"]
+        assert_array_equal(frame.kind.loc[list(rows["index"])], rows.actual)
+        assert not [note for note in result.notes if "Set aside" in note]
+    rows = lowdim.run(shuffled.to_numpy()[:, :4], shuffled.kind).tables["predictions"]
+    assert_array_equal(shuffled.kind.to_numpy()[rows["index"]], rows.actual)
+
+
+def test_test_rows_of_their_own_in_every_form(iris):
+    ours, theirs, X = iris[::2], iris[1::2], iris.drop(columns="kind")
+    expected = lowdim.run(ours, "kind", dataset={"test_path": theirs}).metrics
+    apart = {"test_path": X[1::2], "test_label": theirs.kind}
+    assert lowdim.run(X[::2], ours.kind, dataset=apart).metrics == expected
+    assert lowdim.run(ours, ours.kind, dataset={"test_path": theirs}).metrics == expected
+    with pytest.raises(LowdimError, match=r"give theirs as dataset=\{'test_label'"):
+        lowdim.run(X[::2], ours.kind, dataset={"test_path": X[1::2]})
+
+
+def test_frames_with_lists_and_with_odd_names(iris):
+    X, expected = iris.drop(columns="kind"), lowdim.run(iris, "kind").metrics
+    two_levels = pd.concat({"x": X, "y": iris[["kind"]]}, axis=1)
+    for frame, label in [
+        (iris[["kind"]].assign(embedding=list(X.to_numpy())), "kind"),
+        (iris.set_axis([*"aaab", "kind"], axis=1), "kind"),
+        (two_levels, ("y", "kind")),
+    ]:
+        result = lowdim.run(frame, label)
+        assert result.metrics == expected and result.model.score(frame, iris.kind) > 0.9
+
+
+def test_a_recommendation_keeps_the_groups(iris):
+    cages = np.arange(150) // 3
+    for data, group in [(iris.assign(cage=cages), "cage"), (iris, cages)]:
+        result = lowdim.run(data, "kind", group, study="sweep")
+        followed = lowdim.run(data, "kind", **result.recommended)
+        assert followed.tables["predictions"]["index"].equals(result.tables["predictions"]["index"])
+        assert lowdim.run(data, "kind", group, **result.recommended).metrics == followed.metrics
+
+
 def test_the_model_takes_the_frame_that_it_was_fitted_on(iris):
     frame = iris.astype({"sepal length (cm)": object}).assign(share=["12%", "7%", "?"] * 50)
     frame.iloc[::9, 0] = "<LOD"
     result = lowdim.run(frame, "kind", dataset={"missing": ["<LOD"]})
     rows = result.tables["predictions"]
-    assert_array_equal(result.model.predict(frame)[rows.row - 1], rows.predicted)
+    assert_array_equal(result.model.predict(frame)[rows["index"]], rows.predicted)
 
 
 def test_estimators_are_cloned_seeded_and_swept(digits):
@@ -138,6 +181,9 @@ def test_a_recommendation_runs_to_its_test_score(iris, study):
         (lambda f: (f, [1, 2]), {}, r"shape \(2,\), and the data has 150 rows"),
         (lambda f: (f.iloc[:, :4], f.kind[::-1]), {}, "by index or by position"),
         (lambda f: (f.iloc[:, :4], f.kind.where(f.kind > 0)), {}, "missing in row 0"),
+        (lambda f: (f.iloc[9:, :4], f.kind[:-9]), {}, "by index or by position"),
+        (lambda f: (f, "kind"), {"study": {"folds": 3}}, "none is chosen"),
+        (lambda f: (f, "kind"), {"reducer": None}, "reducer='none'"),
         (lambda f: (f.to_numpy(), "kind"), {}, "an array has no named columns"),
         (lambda f: (f.kind.to_numpy(),), {}, r"shape \(rows, features\)"),
         (lambda f: ([[1, 2], [3]],), {}, "not an array of numbers"),

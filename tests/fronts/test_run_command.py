@@ -24,16 +24,17 @@ def test_from_a_file_to_a_model_and_on_to_the_recommended_one(folder):
     assert {path.name for path in folder.iterdir()} == {"my iris.csv", out.name}
     assert "Accuracy against dimensions" in (out / "report.html").read_text()
     count = json.loads((out / "study.json").read_text())["sweep"]["recommended_n_components"]
-    predict = ["predict", "my iris.csv", "--model", out / "model.skops"]
+    predict = ["predict", "my iris.csv", "--model", out]
     for text in (said, notes_of(folder, *predict)):
         assert f"not the one that the last study recommended (reducer.n_components={count})" in text
 
+    (out / "tables/figure 2.csv").write_bytes((out / "tables/sweep.csv").read_bytes())
     command = shlex.split(said.partition("Adopt it:")[2].splitlines()[0])
     assert "recommended" not in lowdim_command(folder, *command[1:]) + notes_of(folder, *predict)
     model = lowdim.load_model(out / "model.skops")
     assert (model["reducer"].n_components_, model["classifier"].C) == (count, 2)
     assert json.loads((out / "study.json").read_text()) == {}
-    assert not (out / "tables/sweep.csv").exists()
+    assert not (out / "tables/sweep.csv").exists() and (out / "tables/figure 2.csv").exists()
 
 
 @pytest.mark.parametrize("name", ["metrics.json", "model.skops", "tables/predictions.csv"])
@@ -52,6 +53,22 @@ def test_a_built_in_data_set_needs_no_file(tmp_path):
     assert "Accuracy 1.0000" in lowdim_command(tmp_path, "run", "-S", "experiment=iris_svm")
     assert (tmp_path / "iris-lowdim/report.html").exists()
     assert "Give DATA" in lowdim_command(tmp_path, "run", code=2)
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("n_components=2", "Did you mean 'reducer.n_components'"),
+        ("classifier.c=2", "Did you mean 'classifier.C'"),
+        ("classifier.C=1,10", "study=search"),
+        ("reducer=pcaa", "Did you mean 'pca'"),
+        ("study.folds=3", "needs a study"),
+        ("+study.folds=3", "none is chosen"),
+        ("dataset=digits", "Give only one"),
+    ],
+)
+def test_a_slip_in_a_setting_names_its_cure(folder, override, message):
+    assert message in run(folder, "-S", override, code=2 if "dataset" in override else 1)
 
 
 def test_each_command_words_advice_for_its_own_options(folder):

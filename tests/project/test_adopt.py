@@ -1,6 +1,7 @@
 import pytest
 from helpers import lowdim_command, notes_of
 
+from lowdim.pipeline.catalogue import BUILT_IN
 from lowdim.project.composition import compose_params
 from lowdim.project.parameters import read_params
 
@@ -47,6 +48,16 @@ def test_the_last_runs_settings_become_the_defaults(project, overrides):
     ignored = {"seal": None, "preset": None}
     assert compose_params(run.root) | ignored == before | ignored
     assert "Wrote" in export(run)  # the model is still fresh
+
+
+def test_adopt_names_all_it_keeps_and_writes_to_the_choice_in_use(project):
+    run = project("dataset=iris")
+    run.write("conf/prepare/mine.yaml", (BUILT_IN / "prepare/default.yaml").read_text())
+    run.edit("conf/config.yaml", "prepare: default", "prepare: mine")
+    said = lowdim_command(
+        run.compose("prepare.test_size=0.4", "compute.n_jobs=1").run().root, "adopt"
+    )
+    assert "-S prepare.test_size=0.4 -S compute.n_jobs=1" in said and "prepare/mine.yaml" in said
 
 
 def test_settings_that_have_not_run_are_not_adopted(project):

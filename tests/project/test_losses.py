@@ -12,7 +12,7 @@ from helpers import FOLDERS, Project, lowdim_command, normal, ran, wait_for
 import lowdim
 from lowdim import LowdimError
 from lowdim.datasets.source import Source
-from lowdim.project import paths
+from lowdim.project import concurrency, paths
 
 HELD_UP = """
 import os, time
@@ -50,10 +50,13 @@ def test_the_only_copy_of_the_data_survives_wherever_it_is(clone):
     assert clone.metrics["accuracy"] == 1
 
 
-def test_a_folder_of_figures_from_before_the_first_run_is_not_emptied(project):
+@pytest.mark.parametrize(
+    "path", ["reports/figures/variance.png", "reports/study/.notes", "data/stages/raw/rows.npy"]
+)
+def test_a_file_from_before_the_first_run_is_not_deleted(project, path):
     run = project("dataset=iris")
-    run.write("reports/figures/variance.png", "mine")
-    with pytest.raises(LowdimError, match=r"did not write reports/figures/variance\.png"):
+    run.write(path, "mine")
+    with pytest.raises(LowdimError, match=f"did not write {path}"):
         run.run()
 
 
@@ -81,6 +84,8 @@ def test_an_output_replaces_only_its_own_kind(tmp_path):
     for command, name in [("predict", "p.csv"), ("transform", "z.npy")] * 2:
         write(command, name)
     assert "--force" in write("transform", "p.csv", code=1)
+    shutil.copy(tmp_path / "p.csv", tmp_path / "kept.csv")
+    assert "--force" in write("predict", "kept.csv", code=1)
     Project(tmp_path).edit("p.csv", "\n1,0", "\n1,1")  # corrected by hand
     assert "--force" in write("predict", "p.csv", code=1)
     write("predict", "p.csv", "--force")
@@ -160,6 +165,12 @@ def test_a_damaged_model_makes_no_prediction(clone):
     (file := clone.root / FOLDERS["train"] / "classifier.pickle").chmod(0o644)
     file.write_bytes(file.read_bytes()[:-1] + b"!")
     assert "classifier.pickle is damaged" in clone.call("lowdim", "export", "m", fails=True)
+
+
+def test_an_experiment_that_has_not_reached_its_first_stage_counts_as_running(project):
+    run = project()
+    concurrency.claim_for_a_run(run.root)
+    assert f"(process {os.getpid()}" in run.call("lowdim", "adopt", fails=True)
 
 
 @pytest.mark.long

@@ -161,9 +161,11 @@ def test_a_listed_choices_config_and_the_seed_reach_their_stamps(project):
 @pytest.mark.parametrize(
     "override", [f"{g}={n}" for g in ("experiment", "dataset", "study") for n in choices(g)]
 )
-def test_python_composes_what_hydra_does(override):
-    composed = composition.compose_params(None, [override])
-    assert composed == {"seal": None} | params_from(dict([override.split("=")]))
+@pytest.mark.parametrize("other", [[], ["reducer=ipca", "dataset=moons", "seed=7"]])
+def test_python_composes_what_hydra_does(override, other):
+    settings = dict(item.split("=") for item in (*other, override))
+    composed = composition.compose_params(None, [f"{k}={v}" for k, v in settings.items()])
+    assert composed == {"seal": None} | params_from(settings | ({"seed": 7} if other else {}))
 
 
 def test_a_project_holds_its_changes_and_finds_the_rest_in_the_package(project):
@@ -179,6 +181,14 @@ def test_a_project_holds_its_changes_and_finds_the_rest_in_the_package(project):
     assert (params["reducer"]["whiten"], params["plot"]) == (True, {"dpi": 110})
     other = composition.compose_params(run.root, ["classifier=logistic", "reducer=lda"])
     assert other["classifier"]["C"] == 1 and "shrinkage" not in other["reducer"]
+
+
+def test_an_own_source_is_stamped_with_the_readers_that_it_may_build_on(project):
+    run = project()
+    run.write("src/mine.py", "")
+    params = written_out(run.root, "dataset._target_=mine.Source")
+    assert "table.py" in {file.name for file in stamps.code_of(STAGES["download"], params)}
+    assert "pyarrow" in stamps.make_stamp(STAGES["download"], run.root, params, {})["libraries"]
 
 
 def test_broken_yaml_is_named(project):

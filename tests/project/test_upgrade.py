@@ -16,7 +16,7 @@ OWN_STAGE = """
   # Ours.
   count:
     cmd: wc -c data/reduced/train.npy data/raw/mine.csv > count.txt
-    deps: [data/reduced, data/raw/mine.csv]
+    deps: [./data/reduced, data/raw/mine.csv, /lab/data/raw, ../data/raw, reports/timings/plot.json]
     outs: [count.txt]
 vars:
   - note: ours
@@ -72,7 +72,12 @@ def test_it_keeps_only_its_own_settings_and_choices(old):
 
 
 def test_the_users_files_and_stages_stay(old):
-    mine = ["data/raw/mine.csv", "data/mine/rows.npy", "reports/figures/poster.png"]
+    mine = [
+        "data/raw/mine.csv",
+        "data/raw/train.npy",
+        "data/mine/rows.npy",
+        "reports/figures/poster.png",
+    ]
     for path in mine:
         old.write(path, "mine")
     pipeline = (old.root / "dvc.yaml").read_text() + OWN_STAGE
@@ -84,7 +89,10 @@ def test_the_users_files_and_stages_stay(old):
     assert found["vars"] == [{"note": "ours"}] and "show" in found["stages"]
     assert found["stages"]["count"] == {
         "cmd": "wc -c data/stages/reduced/train.npy data/raw/mine.csv > count.txt",
-        "deps": ["data/stages/reduced", "data/raw/mine.csv"],
+        "deps": [
+            *("data/stages/reduced", "data/raw/mine.csv", "/lab/data/raw", "../data/raw"),
+            "data/stages/timings/plot.json",
+        ],
         "outs": ["count.txt"],
     }
 

@@ -13,7 +13,7 @@ from lowdim.errors import LowdimError, spell
 
 
 def dataset_setting(data: Any, label: Any, group: Any, setting: Any) -> Any:
-    """`setting` is the caller's own `dataset=`, which has the last word."""
+    """`setting` is the caller's own `dataset=`."""
     options = dict(setting) if isinstance(setting, dict) else {"name": setting} if setting else {}
     if data is None:
         if label is not None or group is not None:
@@ -26,10 +26,19 @@ def dataset_setting(data: Any, label: Any, group: Any, setting: Any) -> Any:
             kind_of(options["test_path"]) != kind_of(source)
         ):
             raise LowdimError("The test rows are another kind of data. Give both in one form.")
-    if options.get("test_label") is not None:
-        options["test_label"] = _per_row(options["test_label"], test, "test_label")
-    given = (_per_row(label, data, "label"), _per_row(group, data, "group"))
-    return dataset_options(source, *given) | options
+    for option, value, rows in (
+        ("label", label, data),
+        ("group", group, data),
+        ("test_label", None, test),
+    ):
+        if (value := options.pop(option, None) if value is None else value) is not None:
+            options[option] = _per_row(value, rows, option)
+    label, group = options.pop("label", None), options.pop("group", None)
+    theirs = options.get("test_label")
+    if kind_of(source) == "table" and isinstance(label, InMemory) and isinstance(theirs, InMemory):
+        del options["test_label"]  # a table takes one label for the rows of both
+        label = InMemory(label, np.concatenate([label.values.ravel(), theirs.values.ravel()]))
+    return dataset_options(source, label, group) | options
 
 
 def _rows(data: Any, article: str) -> Path | InMemory:
@@ -55,14 +64,14 @@ def _per_row(values: Any, data: Any, option: str) -> Any:
     """A column's name, a file, or one value per row, in the order of the rows."""
     if values is None or isinstance(values, str | int | np.integer):
         return values
+    if isinstance(values, tuple) and values in getattr(data, "columns", ()):
+        return str(values)  # of columns with several levels
     if isinstance(values, os.PathLike):
         return Path(values).expanduser()
     if hasattr(values, "loc") and hasattr(data, "loc") and not values.index.equals(data.index):
-        same_rows = len(values) == len(data) and values.index.isin(data.index).all()
-        if same_rows:
-            raise LowdimError(
-                f"{spell(f'dataset.{option}')} has the index of the data in another order, so it "
-                "could be matched by index or by position. Give it as `.loc[data.index]` for the "
-                "first, or as `.to_numpy()` for the second."
-            )
+        raise LowdimError(
+            f"{spell(f'dataset.{option}')} has another index than its data, so it could be matched "
+            "by index or by position. Give it as `.loc[data.index]` for the first, or as "
+            "`.to_numpy()` for the second."
+        )
     return InMemory("as given", np.asarray(values))

@@ -21,32 +21,41 @@ def as_keyword(option: str, value: Any) -> str:
 
 
 def params_from(settings: Mapping[str, Any]) -> Params:
-    """The package's defaults, then a preset's values, then the settings.
+    """As Hydra composes: first the choices, then a preset's options, then the settings' own.
 
     Not through Hydra, whose state is global: the caller may be running under it.
     """
-    catalogue, settings = Catalogue(), dict(settings)
-    layers = [catalogue.read("config")]
-    if (preset := settings.pop("experiment", None)) is not None:
-        layers.append(catalogue.named("experiment", preset))
-    params: Params = {}
-    for layer in layers:
-        for default in layer.pop("defaults"):
-            for key, name in default.items() if isinstance(default, dict) else ():
-                if (group := key.removeprefix("override /")) in GROUPS:
-                    params[group] = catalogue.named(group, name)
-        params |= {k: params[k] | v if k in GROUPS else v for k, v in layer.items() if k != "seal"}
+    catalogue, settings = Catalogue(), {key: _plain(value) for key, value in settings.items()}
+    params, preset = catalogue.read("config"), settings.pop("experiment", None)
+    preset = catalogue.named("experiment", preset) if preset else {"defaults": []}
+    names = {
+        group.removeprefix("override /"): name
+        for default in params.pop("defaults") + preset.pop("defaults")
+        for group, name in (default.items() if isinstance(default, dict) else ())
+    }
+    del params["seal"]
+    params |= {group: catalogue.named(group, names[group]) for group in GROUPS}
+    for key in settings.keys() - {*GROUPS, "seed"}:
+        raise _unknown(key, settings[key], params)
+    if settings.get("reducer", ...) is None:
+        raise LowdimError(
+            "`reducer` is None.", "leave it out for PCA", Cure("write {}", "reducer", "none")
+        )
 
-    for key, value in settings.items():
-        if key not in params or key == "preset":
-            raise _unknown(key, value, params)
-        value = _plain(value)
-        params[key] = catalogue.choose(key, value, params[key]) if key in GROUPS else value
+    for key in params:
+        setting, from_preset = settings.get(key), preset.get(key)
+        if key not in GROUPS:
+            params[key] = settings.get(key, preset.get(key, params[key]))
+        elif hasattr(setting, "fit"):
+            params[key] = catalogue.choose(key, setting, params[key])
+        else:
+            options = setting if isinstance(setting, dict) else {"name": setting}
+            params[key] = catalogue.choose(key, (from_preset or {}) | options, params[key])
     return params
 
 
 def keywords_for(params: Params) -> dict[str, Any]:
-    """The fewest settings that give these parameters, beside `data`, `label` and `group`."""
+    """The fewest settings that give these parameters, beside `data` and `label`."""
     defaults, keywords = params_from({}), dict[str, Any]()
     for group in GROUPS:
         config = params[group]
@@ -57,7 +66,8 @@ def keywords_for(params: Params) -> dict[str, Any]:
         changes = {
             key: value
             for key, value in config.items()
-            if repr(value) != repr(usual.get(key)) and f"{group}.{key}" not in _ARGUMENTS
+            if repr(value) != repr(usual.get(key))
+            and f"{group}.{key}" not in ("dataset.path", "dataset.label")
         }
         if (
             group in CHOICE_GROUPS

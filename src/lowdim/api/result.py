@@ -17,13 +17,8 @@ from lowdim.report.summary import Report
 from lowdim.report.tables import rounded_metrics, rounded_row, save_csv, save_json
 from lowdim.storage import ledger
 
-MODEL, REPORT, METRICS, STUDY, TABLES = (
-    "model.skops",
-    "report.html",
-    "metrics.json",
-    "study.json",
-    "tables",
-)
+MODEL, REPORT, TABLES = "model.skops", "report.html", "tables"
+METRICS, STUDY = "metrics.json", "study.json"
 _WRITER = "run"
 _OWN_TABLES = ("variance", "classes", "confusion", "predictions")
 
@@ -82,7 +77,7 @@ class Result:
         (folder / TABLES).mkdir(parents=True, exist_ok=True)
         html = self._page.html()
         with ledger.recorded(folder / MODEL, _WRITER) as partial:
-            save_model(self.model, partial, self._lacking)
+            save_model(self.model, partial, self.lacking)
         with ledger.recorded(folder / REPORT, _WRITER) as partial:
             partial.write_text(html, encoding="utf-8", newline="\n")
         for name, metrics in ((METRICS, self._report.metrics), (STUDY, self.study)):
@@ -103,7 +98,8 @@ class Result:
         return str(self._page.html(whole_page=False))
 
     @property
-    def _lacking(self) -> dict[str, str]:
+    def lacking(self) -> dict[str, str]:
+        """The recommended settings that `model` does not have."""
         report = self._report
         return departures(report.params, self._recommended, report.metrics["n_components"])
 

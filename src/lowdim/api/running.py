@@ -43,10 +43,9 @@ def run(data: Any = None, label: Any = None, group: Any = None, **settings: Any)
 
 def _call_for(params: Params) -> str:
     arguments = []
-    for option, name in (("path", "data"), ("label", "label"), ("group", "group")):
+    for option, name in (("path", "data"), ("label", "label")):
         if (value := params["dataset"].get(option)) is not None:
             shown = repr(value if isinstance(value, int) else str(value))
-            shown = name if isinstance(value, InMemory) else shown
-            arguments.append(f"group={shown}" if name == "group" else shown)
+            arguments.append(name if isinstance(value, InMemory) else shown)
     arguments += [f"{key}={' '.join(repr(v).split())}" for key, v in keywords_for(params).items()]
     return f"lowdim.run({', '.join(arguments)})"

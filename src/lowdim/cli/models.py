@@ -130,6 +130,7 @@ def _of_the_project() -> _Model:
 def _exported(path: Path, trusted: Iterable[str]) -> _Model:
     from lowdim.pipeline.exchange import load_model, read_manifest
 
+    path = path / "model.skops" if (path / "model.skops").is_file() else path  # from `lowdim run`
     cure = "Fit one with that to follow the study."
     return _Model(load_model(path, trusted), read_manifest(path).lacking, cure, [path])
 

@@ -45,7 +45,7 @@ choose_a_run = with_options(
 
 
 def data_overrides(
-    home: Path, data: Path | None, label: str | None, group: str | None
+    home: Path, data: Path | None, label: str | None, group: str | None, others: Sequence[str]
 ) -> list[str]:
     """The overrides that name the user's data, for a run whose relative paths start at `home`."""
     from lowdim.datasets.kinds import dataset_options
@@ -55,6 +55,9 @@ def data_overrides(
             raise click.UsageError("--label and --group need the data that they belong to.")
         return []
     options = dataset_options(data, label, group)
+    for other in others:
+        if other.startswith("dataset=") and other != f"dataset={options['name']}":
+            raise click.UsageError(f"-S {other} names other data than {data}. Give only one.")
     return [f"dataset={options.pop('name')}"] + [
         f"dataset.{option}={_seen_from(home, v) if isinstance(v, Path) else override_text(v)}"
         for option, v in options.items()

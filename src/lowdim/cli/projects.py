@@ -42,7 +42,8 @@ def init(
     with tempfile.TemporaryDirectory() as scratch:
         drafted = Path(scratch, "project")
         scaffold.draft(
-            drafted, [*data_overrides(root, data, label, group), *relocated(root, overrides)]
+            drafted,
+            [*data_overrides(root, data, label, group, overrides), *relocated(root, overrides)],
         )
         spec = checked(Workspace.open(drafted).written_out)
         if files := input_paths(spec.dataset, root).values():

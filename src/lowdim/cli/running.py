@@ -43,12 +43,11 @@ def run(
     from lowdim.api.execution import execute
     from lowdim.pipeline.catalogue import Params
     from lowdim.pipeline.choice import Choice
-    from lowdim.pipeline.exchange import read_manifest
     from lowdim.pipeline.inputs import input_paths
     from lowdim.pipeline.recommendation import not_recommended
     from lowdim.project.composition import compose_params, overrides_for
 
-    given = data_overrides(Path.cwd(), data, label, group)
+    given = data_overrides(Path.cwd(), data, label, group, overrides)
     params = compose_params(None, [*given, *overrides])
     dataset = Choice.from_config(params["dataset"])
     name = data.resolve().name.strip(".").partition(".")[0] if data else dataset.name
@@ -65,5 +64,5 @@ def run(
     show(f"{result}\n")
     result.save(folder, force)
     show(f"Open {folder / saved.REPORT}. The model is {folder / saved.MODEL}.")
-    if lacking := read_manifest(folder / saved.MODEL).lacking:
-        show(not_recommended(lacking))
+    if result.lacking:
+        show(not_recommended(result.lacking))

@@ -1,6 +1,6 @@
 """The user's arrays: dense or sparse, in `.npy` and `.npz` files or in memory."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 from pathlib import Path
 
@@ -78,12 +78,17 @@ class Arrays(Source):
         classes = as_labels(np.concatenate(labels)) if self.label else None
         if classes is not None and isinstance(self.label, InMemory):
             classes = in_type_of(self.label.values, classes)
+        layout = Layout("array", rows.shape[1], image_shape=shape if len(shape) > 1 else None)
+        ids = read_ids(file, rows.shape[0])
+        if isinstance(self.path, InMemory):  # so that `X[index]` finds a row
+            layout = replace(layout, id_column="index")
+            ids = np.concatenate([np.arange(array.shape[0]) for array in arrays])
         return Dataset(
             rows,
-            Layout("array", rows.shape[1], image_shape=shape if len(shape) > 1 else None),
+            layout,
             labels=classes,
             groups=as_groups(np.concatenate(groups)) if self.group else None,
-            ids=read_ids(file, rows.shape[0]),
+            ids=ids,
             is_test=last_as_test(rows.shape[0], rows.shape[0] - first.shape[0]),
             notes=[f"Not used: the array {listing(spare)}."] if spare else [],
         )

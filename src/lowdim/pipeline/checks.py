@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from annotated_types import Ge, Lt
 from pydantic import TypeAdapter, ValidationError
 
-from lowdim.errors import Cure, LowdimError, require_extra, spell, suggest
+from lowdim.errors import Cure, LowdimError, listing, require_extra, spell, suggest
 from lowdim.estimators.traits import traits
 from lowdim.numerics import devices, resources
 from lowdim.pipeline.catalogue import Params, listed_choices
@@ -45,6 +45,11 @@ def checked(params: Params) -> Spec:
             Cure("use {}", "reducer", "pca"),
         )
 
+    if not spec.study and (options := Choice.from_config(params["study"]).options):
+        raise LowdimError(
+            f"The study has options ({listing(options)}), and none is chosen.",
+            Cure("name it, as in {}", "study", "sweep"),
+        )
     if spec.study:
         _check_options("study.", spec.study.resolve(), spec.study.options)
         for option, listed in listed_choices(params["study"]):

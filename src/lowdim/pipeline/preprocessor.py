@@ -37,6 +37,11 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         layout = Layout(**self.layout)
         if hasattr(X, "columns") and layout.kind == "table":
             return _from_frame(X, layout)
+        if np.ndim(X) < 2:
+            raise LowdimError(
+                "A model takes a DataFrame or an array, with one row per sample. Give one row as "
+                "frame.iloc[[0]] or X[[0]], and a file to `lowdim predict`."
+            )
         rows = X.tocsr() if is_sparse(X) else np.asarray(X).reshape(len(X), -1)
         if rows.dtype.kind not in "fiub":
             raise LowdimError(
@@ -63,6 +68,9 @@ def assemble(layout: Layout, scale: str, recipe: Recipe, reducer: Any, classifie
 def _from_frame(frame: Any, layout: Layout) -> np.ndarray:
     import pandas as pd
 
+    from lowdim.datasets.tables.cells import cell_text
+    from lowdim.datasets.tables.frames import with_lists_spread
+    from lowdim.datasets.tables.grid import distinct_names
     from lowdim.datasets.tables.matching import match_columns
     from lowdim.datasets.tables.values import Chunk, clean_text, level
 
@@ -70,7 +78,8 @@ def _from_frame(frame: Any, layout: Layout) -> np.ndarray:
         cells = column.astype(str).fillna("")
         return list(cells.mask(cells.str.strip().isin(layout.missing), ""))
 
-    names, wanted = [clean_text(str(name)) for name in frame.columns], layout.names or []
+    frame, wanted = with_lists_spread(frame), layout.names or []
+    names = distinct_names([clean_text(cell_text(name)) for name in frame.columns])
     position = match_columns(names, True, layout, wanted, "The DataFrame")
     rows = np.empty((len(frame), len(wanted)))
     for index, name in enumerate(wanted):

@@ -8,6 +8,7 @@ from typing import Any, cast
 from hydra import compose, initialize_config_dir
 from hydra.core.config_search_path import ConfigSearchPath
 from hydra.core.object_type import ObjectType
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.plugins import Plugins
 from hydra.errors import HydraException, OverrideParseException
 from hydra.plugins.config_source import ConfigResult, ConfigSource
@@ -16,8 +17,8 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
-from lowdim.errors import LowdimError
-from lowdim.pipeline.catalogue import BUILT_IN, CHOICE_GROUPS, Catalogue, Params
+from lowdim.errors import LowdimError, suggest
+from lowdim.pipeline.catalogue import BUILT_IN, CHOICE_GROUPS, GROUPS, Catalogue, Params
 from lowdim.pipeline.spec import settings
 from lowdim.project import paths, seal
 from lowdim.project.parameters import outlined
@@ -95,6 +96,7 @@ def compose_params(root: Path | None, overrides: Sequence[str] = ()) -> Params:
             "signs in single quotes inside double ones: -S \"dataset.drop=['Size (µm)']\"."
         ) from error
     except (HydraException, OmegaConfBaseException) as error:
+        _refuse_a_slip(root, overrides)
         raise LowdimError(str(error).partition("Config search path")[0].strip()) from error
     return outlined({"seal": root and seal.make_seal(root, params)} | params)
 
@@ -126,6 +128,36 @@ def overrides_for(root: Path | None, params: Params, given: Sequence[str] = ()) 
 def command_for(root: Path, params: Params) -> str:
     """It lists every override, because they do not carry over from one run to the next."""
     return " ".join(["dvc exp run", *overrides_for(root, params)])
+
+
+def _refuse_a_slip(root: Path | None, overrides: Sequence[str]) -> None:
+    """Hydra's own advice for these leads nowhere."""
+    catalogue, choices, options = Catalogue(root / paths.CONF if root else BUILT_IN), [], []
+    for override in OverridesParser.create().parse_overrides(list(overrides)):
+        key, line = override.key_or_group, str(override.input_line)
+        if override.is_sweep_override():
+            raise LowdimError(
+                f"-S {line} gives several values. Write a list in brackets, or try each value "
+                "with -S study=search."
+            )
+        if catalogue.names(key) and override.value() is not None:
+            catalogue.named(key, override.value())
+            choices.append(line)
+        elif not line.startswith(("+", "~")):
+            options.append(key)
+    if options:
+        params = compose_params(root, choices)
+        known = ["seed", *(f"{group}.{option}" for group in GROUPS for option in params[group])]
+        for key in (key for key in options if key not in known):
+            group = key.partition(".")[0]
+            if group == "study" and not params[group]["_target_"]:
+                raise LowdimError(f"-S {key} needs a study. Add one, such as -S study=sweep.")
+            whole = [name for name in known if name.endswith(f".{key}")]
+            hint = f"Did you mean '{whole[0]}'?" if whole else suggest(key, known)
+            unlisted = f" For an estimator's other options, write +{key}."
+            raise LowdimError(
+                f"{key} is not a setting. {hint}{unlisted * (group in ('reducer', 'classifier'))}"
+            )
 
 
 def _values(config: DictConfig) -> Params:

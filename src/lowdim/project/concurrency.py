@@ -7,30 +7,44 @@ back to the last commit for a moment, and goes on to rewrite `params.yaml`.
 import fcntl
 import json
 import os
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from lowdim.errors import LowdimError
+from lowdim.project import paths
+from lowdim.storage.files import write_text
 
 _PATIENCE_SECONDS = 30
+_STARTING = paths.SCRATCH / "starting.json"
 
 
 def refuse_during_a_run(root: Path) -> None:
     import psutil
 
-    try:
+    holders = []
+    with suppress(FileNotFoundError, ValueError):  # DVC lists the run that is in a stage
         locks = json.loads((root / ".dvc/tmp/rwlock").read_bytes())
-    except (FileNotFoundError, ValueError):
-        return
-    readers = (holder for holders in locks.get("read", {}).values() for holder in holders)
-    for holder in (*readers, *locks.get("write", {}).values()):
+        holders += [holder for readers in locks.get("read", {}).values() for holder in readers]
+        holders += locks.get("write", {}).values()
+    with suppress(FileNotFoundError):
+        if time.time() - (root / _STARTING).stat().st_mtime < _PATIENCE_SECONDS:
+            holders.append(json.loads((root / _STARTING).read_bytes()))
+    for holder in holders:
         if holder["pid"] != os.getpid() and psutil.pid_exists(holder["pid"]):
             raise LowdimError(
                 f"Another run is using this project (process {holder['pid']}: {holder['cmd']}). "
                 "Wait until it ends, or line this one up with `dvc exp run --queue`."
             )
+
+
+def claim_for_a_run(root: Path) -> None:
+    """Covers the moments before the first stage, in which DVC lists no run."""
+    refuse_during_a_run(root)
+    (root / _STARTING).parent.mkdir(parents=True, exist_ok=True)
+    write_text(root / _STARTING, json.dumps({"pid": os.getpid(), "cmd": " ".join(sys.argv)}))
 
 
 @contextmanager

@@ -75,12 +75,13 @@ def _edit(root: Path, params: Params) -> list[Path]:
             for group in set(entry) & chosen.keys():
                 entry[group] = chosen.pop(group)
         config["defaults"] += [{group: name} for group, name in chosen.items() if name]
+    in_use = {g: name for e in config["defaults"] if isinstance(e, dict) for g, name in e.items()}
     edited = [main] * ((root / main).read_bytes() != before)
 
     usual = compose_params(root)
     for group in GROUPS:
         if changes := _changes(usual[group], params[group]):
-            name = params[group].get("name", "default")
+            name = params[group].get("name") or in_use.get(group, "default")
             edited.append(file := paths.CONF / group / f"{name}.yaml")
             # Only a file with a target of its own can go without a built-in option.
             whole = ... in changes.values() or "_target_" in changes

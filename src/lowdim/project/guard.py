@@ -22,7 +22,7 @@ def before_composing(root: Path, caller: int) -> None:
 def before_an_experiment(root: Path, params: Params, arguments: Sequence[str]) -> None:
     with plain_errors():
         if {"--queue", "--temp"}.isdisjoint(arguments):  # those run in a copy
-            concurrency.refuse_during_a_run(root)
+            concurrency.claim_for_a_run(root)
         seal.check_no_edit_is_lost(root, params)
         dataset = Choice.from_config(outlined(params | {"seal": None})["dataset"])
         outputs.check_nothing_is_lost(root, input_paths(dataset, root).values())

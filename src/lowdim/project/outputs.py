@@ -20,7 +20,7 @@ from lowdim.storage.trees import hash_tree
 
 CONTENTS = ".contents.json"
 _REMEMBERED_BYTES = 2**20  # smaller files are quicker to read again
-_LITTER = (".", "~$", "Thumbs.db", "desktop.ini")  # of file browsers and editors
+_LITTER = (".DS_Store", "._", ".~lock.", "~$", "Thumbs.db", "desktop.ini")  # of browsers, editors
 
 
 @contextmanager
@@ -91,9 +91,9 @@ def verify(root: Path, stage: Stage) -> None:
 def _refuse_strangers(root: Path, stage: Stage) -> None:
     for folder in stage.folders:
         contents = _contents(root / folder)
-        if contents is None and (folder == stage.folder or (root / folder / CONTENTS).exists()):
-            continue  # cut short or damaged, and lowdim's all the same
-        files = (file for file in _files(root, folder) if not file.name.startswith(_LITTER))
+        if contents is None and (root / folder / CONTENTS).exists():
+            continue  # damaged, and lowdim's all the same
+        files = (f for f in _files(root, folder) if not f.name.startswith((CONTENTS, *_LITTER)))
         if strangers := [file for file in files if file.as_posix() not in (contents or {})]:
             raise LowdimError(
                 f"lowdim did not write {listing(strangers, 3)}, and DVC empties {folder} when it "

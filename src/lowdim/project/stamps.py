@@ -5,7 +5,6 @@ This module runs on every `dvc repro`, and imports nothing heavy.
 """
 
 import json
-from functools import cache, reduce
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -14,38 +13,41 @@ from lowdim.pipeline.libraries import libraries_of, versions
 from lowdim.project import paths, seal
 from lowdim.project.graph import Stage
 from lowdim.project.imports import files_run_by
-from lowdim.registry import ESTIMATORS, HOMES
+from lowdim.registry import ESTIMATORS, HOMES, SOURCES
 from lowdim.storage.digests import PACKAGE, hash_sources
 
 Stamp: TypeAlias = dict[str, Any]
 
+_BASES = ESTIMATORS | SOURCES  # an outside class may be built on any of these
+
 
 def make_stamp(stage: Stage, root: Path, params: Params, inputs: dict[str, Any]) -> Stamp:
     """`params` has the study's lists written out, and `inputs` hashes the user's files."""
-    values = {key: _value(params, key) for key in _keys(stage, params)}
+    values = _values(stage, params)
     targets = _targets(values)
-    code = {"lowdim": _hash_package_files(frozenset(code_of(stage, params)))}
+    code = {"lowdim": hash_sources(PACKAGE, code_of(stage, params))}
+    libraries = {*stage.packages, *(name for target in targets for name in libraries_of(target))}
     if any(_is_users_own(root, target) for target in targets):
         code["src"] = _hash_users_code(root)
-    libraries = {*stage.packages, *(name for target in targets for name in libraries_of(target))}
+        libraries |= {name for home in _BASES.values() for name in home.libraries}
     libraries |= {"torch"} if values.get("compute.device", "cpu") != "cpu" else set()
     stamp = {"params": values, "code": code, "libraries": versions(libraries)}
     if stage.name == "download":
         stamp["inputs"] = inputs
     if stage.name == "plot":  # the report's commands say what differs from the defaults
         code["conf"] = seal.hash_conf(root)
-        code["built-in conf"] = _hash_package_files(frozenset(BUILT_IN.rglob("*.yaml")))
+        code["built-in conf"] = hash_sources(PACKAGE, BUILT_IN.rglob("*.yaml"))
     return stamp
 
 
 def code_of(stage: Stage, params: Params) -> set[Path]:
     """The files of this package that the stage runs with these parameters."""
     names = [f"lowdim.stages.{stage.name}"]
-    for target in _targets({key: _value(params, key) for key in _keys(stage, params)}):
+    for target in _targets(_values(stage, params)):
         if target.startswith("lowdim."):
             names.append(HOMES[target].module if target in HOMES else target)
-        elif not target.startswith("sklearn."):  # it may be built on any of ours
-            names += [home.module for home in ESTIMATORS.values()]
+        elif not target.startswith("sklearn."):
+            names += [home.module for home in _BASES.values()]
     return files_run_by(names)
 
 
@@ -54,28 +56,21 @@ def as_text(stamp: Stamp) -> str:
     return json.dumps(stamp, indent=1) + "\n"
 
 
-def _keys(stage: Stage, params: Params) -> tuple[str, ...]:
+def _values(stage: Stage, params: Params) -> dict[str, Any]:
     """A study's config says which groups it `_uses_`, so that it re-runs for those alone."""
+    keys = list(stage.params)
     if stage.name == "download" and params["dataset"].get("random_state", 0) is None:
-        return *stage.params, "seed"
+        keys.append("seed")
     if stage.name == "study" and params["study"]["_target_"]:
         used = params["study"].get("_uses_", ["reducer", "classifier"])
-        return *stage.params, "prepare", "seed", "compute.device", *used
-    return stage.params
-
-
-def _value(params: Params, key: str) -> Any:
-    return reduce(dict.get, key.split("."), params)  # type: ignore[arg-type]
+        keys += ["prepare", "seed", "compute.device", *used]
+    known = params | {"compute.device": params["compute"].get("device")}
+    return {key: known[key] for key in keys}
 
 
 def _targets(values: dict[str, Any]) -> list[str]:
     configs = [*values.values(), *(config for _, config in listed_choices(values.get("study", {})))]
     return [str(c["_target_"]) for c in configs if isinstance(c, dict) and c.get("_target_")]
-
-
-@cache
-def _hash_package_files(files: frozenset[Path]) -> str:
-    return hash_sources(PACKAGE, files)
 
 
 def _is_users_own(root: Path, target: str) -> bool:

@@ -15,34 +15,14 @@ from typing import Any
 
 from lowdim.errors import LowdimError, listing
 from lowdim.pipeline.catalogue import BUILT_IN, Catalogue, read_yaml
-from lowdim.project import concurrency, layout, paths, seal
+from lowdim.project import concurrency, layout, layout_1, paths, seal
 from lowdim.project.composition import load_as_hydra
 from lowdim.project.defaults import round_trip
 from lowdim.project.scaffold import template
 from lowdim.storage.digests import hash_sources
 from lowdim.storage.files import write_text
 
-# What layout 1 held. A file with another hash has the user's edits.
-_AS_MADE = {
-    paths.LAUNCHER: "e6d9722d1fe30689",
-    paths.PLUGIN: "130ac41f9bf31702",
-    paths.PIPELINE: "ed032a891241a402",
-}
-_STAGES = "fingerprint|download|prepare|cache|reduce|train|evaluate|study|plot"
-_FOLDERS = "data/(stamps|raw|recipe|features|reduced|classifier|evaluation|study)"
-_IN_FOLDERS = (
-    rf"(stamp|after|notes|{_STAGES})\.json|hash\.txt|predictions\.csv"
-    r"|(about|split|recipe|reducer|classifier|exhibits|findings)\.pickle"
-    r"|(rows|train|test)(/(data|indices|indptr|shape))?\.npy"
-)
-_IN_REPORTS = (
-    r"figures/(cluster(_centres|_scatter)?|compare(_embeddings|_regions)?|denoise(_examples)?"
-    r"|search(_embedding)?|sweep(_cost)?|components|confusion|loss|mistakes|reconstructions"
-    r"|regions|scatter|variance)\.png"
-    r"|study/(none|sweep|compare(_classes)?|search|cluster(_assignments)?|denoise)\.csv"
-    rf"|timings/({_STAGES})\.json"
-)
-_OLD_OUTPUT = re.compile(rf"(?<![\w-]){_FOLDERS}(?=/({_IN_FOLDERS})|/?($|[\s'\",\]:]))")
+_PATH = re.compile(r"(?<![\w./~-])(\./)?((?:data|reports)/[\w./-]+)")
 
 
 def upgrade(root: Path) -> Iterator[str]:
@@ -60,13 +40,13 @@ def upgrade(root: Path) -> Iterator[str]:
     yield from _slim_conf(root)
     yield from _clear_outputs(root)
     for file, text in texts.items():
-        if (root / file).exists() and hash_sources(root, [root / file]) != _AS_MADE[file]:
+        if (root / file).exists() and hash_sources(root, [root / file]) != layout_1.AS_MADE[file]:
             shutil.copyfile(root / file, root / f"{file}.layout-1")
             yield f"{file} had edits of yours. The old file is now {file}.layout-1."
         if file == paths.PIPELINE and own["stages"]:
             yield (
-                f"Kept your own stages: {listing(own['stages'])}. Where their code names an "
-                f"output under data/, make that {paths.OUTPUTS}/."
+                f"Kept your own stages: {listing(own['stages'])}. In dvc.yaml they now find "
+                f"lowdim's outputs under {paths.OUTPUTS}/; make their code do the same."
             )
         (root / file).parent.mkdir(parents=True, exist_ok=True)
         write_text(root / file, text + (_appended(own) if file == paths.PIPELINE else ""))
@@ -119,21 +99,14 @@ def _clear_outputs(root: Path) -> Iterator[str]:
     """Only the files that a stage wrote go. DVC's cache still has them, for the earlier commits."""
     if (lock := root / paths.LOCK).exists():
         content = round_trip().load(lock) or {}
-        for name in _STAGES.split("|"):
+        for name in layout_1.STAGES:
             content.get("stages", {}).pop(name, None)
         write_text(lock, _dumped(content))
 
-    marks = [*root.glob("data/*/stamp.json"), *root.glob("data/stamps/download.json")]
-    made = [file for mark in marks for file in mark.parent.rglob("*") if file != mark]
-    old = [
-        file
-        for file in (*root.glob("reports/*/*"), *made, *marks)  # a mark last, for a second try
-        if re.fullmatch(
-            rf"{_FOLDERS}/({_IN_FOLDERS})|reports/({_IN_REPORTS})",
-            file.relative_to(root).as_posix(),
-        )
-    ]
-    for file in old:
+    made = {f: names for f, names in layout_1.DATA.items() if (root / f / names[-1]).exists()}
+    outputs = made | layout_1.TIMINGS | layout_1.REPORTS
+    old = [root / folder / name for folder, names in outputs.items() for name in names]
+    for file in (old := [file for file in old if file.is_file()]):
         _remove(file)
     if old:
         yield f"Cleared the stages' outputs and timings, which now go to {paths.OUTPUTS}/."
@@ -143,7 +116,7 @@ def _own_parts(root: Path) -> Any:
     """What the user added to `dvc.yaml`."""
     read_yaml(root / paths.PIPELINE)  # for its message, if the file is broken
     content = round_trip().load(root / paths.PIPELINE)
-    stages = {k: v for k, v in content.pop("stages", {}).items() if not re.fullmatch(_STAGES, k)}
+    stages = {k: v for k, v in content.pop("stages", {}).items() if k not in layout_1.STAGES}
     return {"stages": stages} | dict(content)
 
 
@@ -152,7 +125,14 @@ def _appended(own: dict[str, Any]) -> str:
     stages, rest = own["stages"], {key: part for key, part in own.items() if key != "stages"}
     parts = [_dumped({"stages": stages}).removeprefix("stages:")] if stages else []
     parts += ["\n" + _dumped(rest)] if rest else []
-    return _OLD_OUTPUT.sub(rf"{paths.OUTPUTS}/\1", "".join(parts))
+    return _PATH.sub(lambda found: _moved(Path(found[2])) or found[0], "".join(parts))
+
+
+def _moved(path: Path) -> str | None:
+    for folder, names in (layout_1.DATA | layout_1.TIMINGS).items():
+        if path in (folder, *(folder / name for name in names)):
+            return (paths.OUTPUTS / path.relative_to(folder.parent)).as_posix()
+    return None
 
 
 def _dumped(content: Any) -> str:

@@ -10,12 +10,12 @@ from pathlib import Path
 from platformdirs import user_state_path
 
 from lowdim.errors import Cure, LowdimError
-from lowdim.storage.digests import hash_file
+from lowdim.storage.digests import hash_file, hash_value
 from lowdim.storage.files import atomically
 
 
 def was_written_by(command: str, path: Path) -> bool:
-    return _entry(command, path).exists()
+    return _entry(command, path.name, path).exists()
 
 
 def check_replaceable(path: Path, command: str, force: bool, inputs: Iterable[Path]) -> None:
@@ -38,9 +38,12 @@ def recorded(path: Path, command: str) -> Iterator[Path]:
         yield partial
         if partial != path:
             with suppress(OSError):  # without a state folder, the next run asks for --force
-                (entry := _entry(command, partial)).parent.mkdir(parents=True, exist_ok=True)
+                (entry := _entry(command, path.name, partial)).parent.mkdir(
+                    parents=True, exist_ok=True
+                )
                 entry.touch()
 
 
-def _entry(command: str, path: Path) -> Path:
-    return user_state_path("lowdim") / "written" / f"{command}-{hash_file(path)}"
+def _entry(command: str, name: str, content: Path) -> Path:
+    """With its name, because a copy under another is one that its owner means to keep."""
+    return user_state_path("lowdim") / "written" / hash_value([command, name, hash_file(content)])

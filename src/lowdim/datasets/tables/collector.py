@@ -20,6 +20,7 @@ class Collector:
         self._texts: dict[str, list[np.ndarray]] = {"label": [], "group": [], "id": []}
         self._levels: dict[float, str] = {}
         self._notes: list[str] = []
+        self.lines: list[np.ndarray] = []
         self.n_rows = 0
 
     def add_like(self, grid: Grid, decimal: str | None, **required: str | None) -> None:
@@ -48,6 +49,7 @@ class Collector:
             for role, column in texts.items():
                 if column is not None:
                     self._texts[role].append(np.array(chunk.column(column), str))
+            self.lines.append(np.array(chunk.lines))
             self.n_rows += chunk.shape[0]
         self._notes += grid.notes()
         if skipped.remarks:

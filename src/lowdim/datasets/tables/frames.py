@@ -9,12 +9,13 @@ import pandas as pd
 import pyarrow as pa
 
 from lowdim.datasets.tables.cells import CHUNK_CELLS, Cells, Line, cell_text
+from lowdim.errors import LowdimError
 from lowdim.numerics.blocks import spans
 
 
 @dataclass(frozen=True)
 class FrameCells(Cells):
-    """An index other than 0, 1, 2... comes first, as in a saved file. Rows count from 1."""
+    """The named levels of the index come first, as in a saved file. Rows count from 0."""
 
     frame: Any = None
 
@@ -24,10 +25,7 @@ class FrameCells(Cells):
 
     @property
     def n_index(self) -> int:
-        index = self.frame.index
-        return (
-            0 if index.name is None and index.equals(pd.RangeIndex(len(index))) else index.nlevels
-        )
+        return len(self._levels)
 
     @property
     def delimiter_used(self) -> None:
@@ -37,13 +35,19 @@ class FrameCells(Cells):
         return []
 
     def __iter__(self) -> Iterator[Line]:
-        levels = self.frame.index.names[: self.n_index]
-        levels = [None if name in self.frame.columns else name for name in levels]
-        yield 0, [cell_text(name) for name in (*levels, *self.frame.columns)]
-        for part in spans(len(self.frame), max(CHUNK_CELLS // max(self.frame.shape[1], 1), 16)):
-            rows = self.frame.iloc[part]
-            texts = [self._texts(rows.index.to_frame())] if levels else []
-            yield from enumerate(np.hstack([*texts, self._texts(rows)]).tolist(), part.start + 1)
+        frame, names = with_lists_spread(self.frame), self.frame.index.names
+        yield -1, [cell_text(name) for name in (*(names[i] for i in self._levels), *frame.columns)]
+        for part in spans(len(frame), max(CHUNK_CELLS // max(frame.shape[1], 1), 16)):
+            rows = frame.iloc[part]
+            index = pd.DataFrame(
+                {i: rows.index.get_level_values(i) for i in self._levels}, range(len(rows))
+            )
+            yield from enumerate(np.hstack([*map(self._texts, (index, rows))]).tolist(), part.start)
+
+    @property
+    def _levels(self) -> list[int]:
+        names = enumerate(self.frame.index.names)
+        return [i for i, name in names if name is not None and name not in self.frame.columns]
 
     def _texts(self, rows: Any) -> np.ndarray:
         texts = np.empty(rows.shape, object)
@@ -54,3 +58,20 @@ class FrameCells(Cells):
         others = rows.iloc[:, ~real].astype(object).to_numpy()
         texts[:, ~real] = np.where(pd.isna(others), "", np.frompyfunc(cell_text, 1, 1)(others))
         return np.where(np.isin(texts, list(self.blanks)), "", texts) if self.blanks else texts
+
+
+def with_lists_spread(frame: Any) -> Any:
+    """A column of lists, such as embeddings, becomes a column for each place, as in Parquet."""
+    firsts = frame.iloc[0].tolist() if len(frame) else []
+    pieces, start = [], 0
+    for place in (i for i, first in enumerate(firsts) if isinstance(first, list | np.ndarray)):
+        name = frame.columns[place]
+        try:
+            spread = pd.DataFrame(np.stack(frame.iloc[:, place].tolist()), frame.index)
+        except ValueError as error:
+            raise LowdimError(
+                f"The lists in the column '{name}' differ in length. Complete or drop it."
+            ) from error
+        pieces += [frame.iloc[:, start:place], spread.add_prefix(f"{name}_")]
+        start = place + 1
+    return pd.concat([*pieces, frame.iloc[:, start:]], axis=1) if pieces else frame

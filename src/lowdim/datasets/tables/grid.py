@@ -51,7 +51,7 @@ class Grid:
             named = cells.is_typed or any(name in known_names for name in top)
             header = named or self._looks_like_header(top, body)
         self.has_header = header
-        self.names = _distinct_names(top) if header else [str(i) for i in range(self.width)]
+        self.names = distinct_names(top) if header else [str(i) for i in range(self.width)]
 
     def chunks(self, required: int | None, skipped: Skipped | None = None) -> Iterator[Chunk]:
         """The data rows, without those that have nothing in the column `required`."""
@@ -146,7 +146,7 @@ def _reads_as_a_scale(top: np.ndarray, body: np.ndarray) -> bool:
     return bool(apart or (uneven_below and (counting or (even and len(top) > 5))))
 
 
-def _distinct_names(names: list[str]) -> list[str]:
+def distinct_names(names: list[str]) -> list[str]:
     """Name blank and repeated headers as pandas does."""
     distinct: dict[str, None] = {}
     repeats = Counter[str]()

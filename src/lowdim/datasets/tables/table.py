@@ -10,13 +10,12 @@ from annotated_types import Len
 
 from lowdim.datasets.dataset import Dataset, Layout, last_as_test
 from lowdim.datasets.in_memory import InMemory
-from lowdim.datasets.labels import as_groups, as_labels, as_text, in_type_of, per_row
 from lowdim.datasets.source import Source, find_column
 from lowdim.datasets.tables import roles
 from lowdim.datasets.tables.cells import Cells, long_cells
 from lowdim.datasets.tables.collector import Collector
 from lowdim.datasets.tables.grid import Grid
-from lowdim.datasets.tables.values import Chunk, level
+from lowdim.datasets.tables.values import Chunk
 from lowdim.errors import Cure, LowdimError, advise, listing
 from lowdim.numerics.progress import progress
 
@@ -48,19 +47,14 @@ class Table(Source):
 
     @long_cells
     def read(self, downloads: Path) -> Dataset:
-        given = {o: v for o in ("label", "group") if isinstance(v := getattr(self, o), InMemory)}
-        dataset = replace(self, **dict.fromkeys(given))._read_columns()  # type: ignore[arg-type]
-        for option, source in given.items():
-            values = per_row(source.values, len(dataset), f"dataset.{option}", source)
-            if twin := _column_holding(values, dataset):  # as a feature, it would give them away
-                return replace(self, **{option: twin}).read(downloads)  # type: ignore[arg-type]
-            if option == "label":
-                dataset = replace(dataset, labels=in_type_of(source.values, as_labels(values)))
-            else:
-                dataset = replace(dataset, groups=as_groups(values))
-        return dataset
+        if any(isinstance(option, InMemory) for option in vars(self).values()):
+            from lowdim.datasets.tables.given import read_given
 
-    def _read_columns(self) -> Dataset:
+            return read_given(self)
+        return self.read_columns()[0]
+
+    def read_columns(self) -> tuple[Dataset, np.ndarray]:
+        """The data set, and the line of each of its rows."""
         mentioned = [self.label, self.group, *self.drop, *self.keep, *(self.columns or [])]
         grid = self._grid(self.path, _words(mentioned), self.missing)
         label, group = (
@@ -73,7 +67,9 @@ class Table(Source):
         found = self._roles(grid, survey, reserved={label, group})
         aside = {c: role for c, role in found.items() if role not in (roles.NUMBER, roles.CATEGORY)}
         features = [column for column in found if column not in aside]
-        set_aside = listing(f"{grid.names[column]} ({role})" for column, role in aside.items())
+        set_aside = listing(
+            f"{grid.names[c]} ({aside[c]})" for c in aside if c >= grid.cells.n_index
+        )
         if not features:
             raise LowdimError(
                 f"{self.path} has no column to learn from. Set aside: {set_aside or 'none'}.",
@@ -110,15 +106,10 @@ class Table(Source):
             needed = group_name if self.group is not None or group_name in test.names else None
             collected.add_like(test, self._decimal(self.test_path), label=label_name, group=needed)
         dataset = collected.finish()
-        if isinstance(self.path, InMemory) and label is not None and dataset.labels is not None:
-            column = self.path.values.reset_index(
-                allow_duplicates=True, drop=not grid.cells.n_index
-            )
-            dataset = replace(dataset, labels=in_type_of(column.iloc[:, label], dataset.labels))
 
         notes = [
             advise(f"Set aside: {set_aside}.", Cure("overrule this with {}", "dataset.keep"))
-        ] * bool(aside)
+        ] * bool(set_aside)
         if categories := [grid.names[c] for c in features if found[c] == roles.CATEGORY]:
             notes.append(f"Categories, which get one feature per value: {listing(categories)}.")
         if gaps := survey.n_missing(list(marks)):
@@ -135,7 +126,8 @@ class Table(Source):
                 )
             )
         is_test = last_as_test(len(dataset), len(dataset) - n_train)
-        return replace(dataset, is_test=is_test, groups=groups, notes=notes + dataset.notes)
+        dataset = replace(dataset, is_test=is_test, groups=groups, notes=notes + dataset.notes)
+        return dataset, np.concatenate(collected.lines)
 
     @long_cells
     def read_like(self, layout: Layout) -> Dataset:
@@ -175,18 +167,6 @@ class Table(Source):
             for column, role in found.items()
             if role != roles.EMPTY or not grid.names[column].startswith("Unnamed")
         }
-
-
-def _column_holding(values: np.ndarray, dataset: Dataset) -> str | None:
-    layout, texts = dataset.layout, as_text(values).tolist()
-    numbers = Chunk([], [texts]).numbers(".")[0]
-    codes = np.array([level(text)[0] for text in texts])
-    for column, name in enumerate(layout.names or []):
-        wanted = codes if column in layout.categorical else numbers
-        first_agrees = dataset.rows[0, column] == wanted[0]
-        if first_agrees and np.array_equal(dataset.rows[:, column], wanted):
-            return name
-    return None
 
 
 def _words(names: list) -> set[str]:

@@ -32,7 +32,7 @@ def explain(result: SearchResult, viewer: Viewer) -> Findings:
     detail = f"{by_validation(result)}, it scores {table[best]['validation_accuracy']:.4f}."
     detail += on_test_rows(result, best)
     if final.reconstruction_mse is not None:
-        detail += f" Its pre-image error is {final.reconstruction_mse:.5g}."
+        detail += f" Its reconstruction error is {final.reconstruction_mse:.5g}."
     return of_ranking(
         result,
         f"{_setting_text(result.points[best], groups=True)} is the best of {len(table)}.",

@@ -1,0 +1,50 @@
+"""What a project of layout 1 held, for `upgrade` to tell lowdim's files from the user's."""
+
+from pathlib import Path
+
+from lowdim.project import paths
+
+# A file with another hash has the user's edits.
+AS_MADE = {
+    paths.LAUNCHER: "e6d9722d1fe30689",
+    paths.PLUGIN: "130ac41f9bf31702",
+    paths.PIPELINE: "ed032a891241a402",
+}
+STAGES = (
+    *("fingerprint", "download", "prepare", "cache", "reduce", "train", "evaluate", "study"),
+    "plot",
+)
+_FIGURES = (
+    *("cluster", "cluster_centres", "cluster_scatter", "compare", "compare_embeddings"),
+    *("compare_regions", "components", "confusion", "denoise", "denoise_examples", "loss"),
+    *("mistakes", "reconstructions", "regions", "scatter", "search", "search_embedding", "sweep"),
+    *("sweep_cost", "variance"),
+)
+_TABLES = (
+    *("none", "sweep", "compare", "compare_classes", "search", "cluster", "cluster_assignments"),
+    "denoise",
+)
+_RECORDS = ["after.json", "notes.json", "stamp.json"]
+
+
+def _rows(*names: str) -> list[str]:
+    parts = ("", "/data", "/indices", "/indptr", "/shape")
+    return [f"{name}{part}.npy" for name in names for part in parts]
+
+
+# The files that a stage could write in each folder under `data/`. Every run wrote the last.
+DATA = {
+    Path("data/stamps"): [f"{stage}.json" for stage in STAGES[1:]],
+    Path("data/raw"): [*_rows("rows"), "about.pickle", "hash.txt", *_RECORDS],
+    Path("data/recipe"): ["split.pickle", "recipe.pickle", *_RECORDS],
+    Path("data/features"): [*_rows("train", "test"), *_RECORDS],
+    Path("data/reduced"): [*_rows("train", "test"), "reducer.pickle", *_RECORDS],
+    Path("data/classifier"): ["classifier.pickle", *_RECORDS],
+    Path("data/evaluation"): ["predictions.csv", "exhibits.pickle", *_RECORDS],
+    Path("data/study"): ["findings.pickle", *_RECORDS],
+}
+TIMINGS = {Path("reports/timings"): [f"{stage}.json" for stage in STAGES[1:]]}
+REPORTS = {
+    paths.FIGURES: [f"{name}.png" for name in _FIGURES],
+    paths.STUDY_TABLES: [f"{name}.csv" for name in _TABLES],
+}
