@@ -12,6 +12,7 @@ import pytest
 from helpers import REPO, normal, shared, wait_for, without_times
 from numpy.testing import assert_array_equal
 
+import lowdim
 from lowdim import PCA, LowdimError
 from lowdim.numerics.workers import connect
 from lowdim.project import paths
@@ -108,6 +109,12 @@ def test_a_local_cluster_through_dvc(clone, project):
     clone.experiment("study=search", "compute.scheduler=local")
     alone = project("dataset=iris", "reducer.n_components=1", "study=search").run()
     assert without_times(clone.table("search")) == without_times(alone.table("search"))
+
+
+def test_a_local_cluster_from_python_leaves_the_environment_as_it_was():
+    before, settings = dict(os.environ), {"dataset": "iris", "study": "sweep"}
+    spread = lowdim.run(**settings, compute={"scheduler": "local"})
+    assert spread.study == lowdim.run(**settings).study and dict(os.environ) == before
 
 
 def test_a_worker_with_another_version_is_refused(dask, tmp_path):

@@ -67,9 +67,8 @@ def load_model(path: str | Path, trusted: Iterable[str] = ()) -> Pipeline:
             f"This lowdim, {__version__}, reads up to format {FORMAT}: upgrade it."
         )
     try:
-        with zipfile.ZipFile(current := io.BytesIO(), "w") as archive:
-            _copy(path, archive, lambda schema: migrations.migrated(schema, manifest.format))
-        named = skops.get_untrusted_types(data=current.getvalue())
+        current = path if manifest.format == FORMAT else _migrated(path, manifest.format)
+        named = skops.get_untrusted_types(file=current)
         unknown = sorted(set(named) - _TRUSTED - set(trusted))
         pipeline = None if unknown else skops.load(current, trusted=named)
     except ModuleNotFoundError as error:
@@ -97,6 +96,12 @@ def read_manifest(path: Path) -> Manifest:
         return Manifest(int(found["format"]), found.get("lowdim"), dict(found.get("lacking", {})))
     except Exception as error:
         raise _not_a_model(path, error) from error
+
+
+def _migrated(path: Path, version: int) -> IO[bytes]:
+    with zipfile.ZipFile(current := io.BytesIO(), "w") as archive:
+        _copy(path, archive, lambda schema: migrations.migrated(schema, version))
+    return current
 
 
 def _copy(source: Path | IO[bytes], to: zipfile.ZipFile, edit: Callable[[Schema], Schema]) -> None:

@@ -51,12 +51,16 @@ class FrameCells(Cells):
 
     def _texts(self, rows: Any) -> np.ndarray:
         texts = np.empty(rows.shape, object)
-        real = np.array([isinstance(t, np.dtype) and t.kind == "f" for t in rows.dtypes], bool)
-        numbers = pa.array(rows.iloc[:, real].to_numpy(float).ravel(), from_pandas=True)
-        numbers = numbers.cast(pa.string()).fill_null("").to_numpy(zero_copy_only=False)
-        texts[:, real] = numbers.reshape(len(rows), -1)
-        others = rows.iloc[:, ~real].astype(object).to_numpy()
-        texts[:, ~real] = np.where(pd.isna(others), "", np.frompyfunc(cell_text, 1, 1)(others))
+        kinds = np.array([t.kind if isinstance(t, np.dtype) else "O" for t in rows.dtypes], str)
+        for kind in set(kinds):
+            values = rows.iloc[:, kinds == kind]
+            if kind in "fiu":  # all at once, which is many times quicker
+                numbers = pa.array(values.to_numpy(f"{kind}8").ravel(), from_pandas=True)
+                cells = numbers.cast(pa.string()).fill_null("").to_numpy(zero_copy_only=False)
+            else:
+                cells = values.astype(object).to_numpy()
+                cells = np.where(pd.isna(cells), "", np.frompyfunc(cell_text, 1, 1)(cells))
+            texts[:, kinds == kind] = cells.reshape(values.shape)
         return np.where(np.isin(texts, list(self.blanks)), "", texts) if self.blanks else texts
 
 
