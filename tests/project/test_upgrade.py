@@ -23,11 +23,15 @@ vars:
 """
 
 
+def unpacked(layout, folder):
+    with tarfile.open(STORED / f"project-{layout}.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return Project(folder / "trees")
+
+
 @pytest.fixture
 def old(tmp_path):
-    with tarfile.open(STORED / "project-1.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    return Project(tmp_path / "trees")
+    return unpacked(1, tmp_path)
 
 
 def files(project):
@@ -130,3 +134,12 @@ def test_a_later_layout_asks_for_a_later_lowdim(project):
     run.edit("dvc.yaml", "layout 2", "layout 99")
     for command in ("upgrade", "adopt"):
         assert "Install a later lowdim" in lowdim_command(run.root, command, code=1)
+
+
+@pytest.mark.long
+def test_a_project_of_layout_2_gives_its_metrics(tmp_path):
+    project = unpacked(2, tmp_path)
+    metrics = project.metrics
+    project.call("lowdim", "upgrade")
+    project.dvc("repro", "--force")
+    assert project.metrics == metrics and metrics["n_components"] == 1
