@@ -2,7 +2,7 @@ import json
 import shlex
 
 import pytest
-from helpers import lowdim_command, notes_of
+from helpers import Project, lowdim_command, notes_of
 from sklearn.datasets import load_iris
 
 import lowdim
@@ -47,6 +47,11 @@ def test_a_file_of_the_users_is_replaced_only_by_force(folder, name):
     run(folder, "-o", "out", "--force")
     assert (folder / "out" / name).read_bytes() != b"mine"
     assert (folder / "out/tables/mine.csv").read_text() == "mine"
+
+
+def test_the_files_are_written_although_the_reader_has_gone(folder):
+    Project(folder).call("sh", "-c", "PYTHONUNBUFFERED=1 lowdim run -S dataset=iris | head -1")
+    assert (folder / "iris-lowdim/model.skops").exists()
 
 
 def test_a_built_in_data_set_needs_no_file(tmp_path):

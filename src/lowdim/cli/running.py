@@ -61,8 +61,10 @@ def run(
         return " ".join([start, *overrides_for(None, params, given)])
 
     result = execute(params, command_for, click.echo)
-    show(f"{result}\n")
-    result.save(folder, force)
+    try:  # first, so that a reader who leaves early, as `| head` does, still gets the files
+        result.save(folder, force)
+    finally:
+        show(f"{result}\n")
     show(f"Open {folder / saved.REPORT}. The model is {folder / saved.MODEL}.")
     if result.lacking:
         show(not_recommended(result.lacking))
