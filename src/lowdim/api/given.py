@@ -62,7 +62,7 @@ def _rows(data: Any, article: str) -> Path | InMemory:
 
 def _per_row(values: Any, data: Any, option: str) -> Any:
     """A column's name, a file, or one value per row, in the order of the rows."""
-    if values is None or isinstance(values, str | int | np.integer):
+    if isinstance(values, str | int | np.integer):
         return values
     if isinstance(values, tuple) and values in getattr(data, "columns", ()):
         return str(values)  # of columns with several levels

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from lowdim.errors import Cure, LowdimError, suggest
-from lowdim.pipeline.catalogue import CHOICE_GROUPS, GROUPS, Catalogue, Params
+from lowdim.pipeline.catalogue import CHOICE_GROUPS, GROUPS, Catalogue, Params, changed_options
 from lowdim.pipeline.choice import Choice
 
 _ARGUMENTS = {"dataset.path": "data", "dataset.label": "label", "dataset.group": "group"}
@@ -65,9 +65,8 @@ def keywords_for(params: Params) -> dict[str, Any]:
         usual = Catalogue().named(group, config.get("name", "default"))
         changes = {
             key: value
-            for key, value in config.items()
-            if repr(value) != repr(usual.get(key))
-            and f"{group}.{key}" not in ("dataset.path", "dataset.label")
+            for key, value in changed_options(usual, config).items()
+            if f"{group}.{key}" not in ("dataset.path", "dataset.label")
         }
         if (
             group in CHOICE_GROUPS

@@ -7,9 +7,9 @@ from pathlib import Path
 import click
 
 from lowdim.cli.options import EXISTING, choose_a_run, data_overrides, relocated
-from lowdim.errors import listing, worded_for
+from lowdim.errors import listing
 from lowdim.project import paths
-from lowdim.terminal import as_override, show
+from lowdim.terminal import show
 
 
 @click.command()
@@ -70,8 +70,7 @@ def adopt() -> None:
     """
     from lowdim.project import adoption
 
-    with worded_for(as_override):
-        adopted = adoption.adopt(paths.find_root())
+    adopted = adoption.adopt(paths.find_root())
     if adopted.empty_handed:
         show("The study recommended no model, so it stays on, with the settings that it ran with.")
     if not adopted.files:

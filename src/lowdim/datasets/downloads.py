@@ -1,6 +1,5 @@
 """The download folder that projects share. A data set lands there whole, once, or not at all."""
 
-import hashlib
 import shutil
 import socket
 import sys
@@ -14,6 +13,7 @@ from unittest.mock import patch
 from filelock import FileLock, Timeout
 
 from lowdim.errors import LowdimError
+from lowdim.storage.digests import md5_of
 
 STALL_SECONDS = 30.0
 
@@ -85,15 +85,10 @@ def _replace(
 
 
 def _faults(folder: Path, files: Mapping[str, str | None]) -> list[str]:
-    def damaged(path: Path, md5: str) -> bool:
-        with path.open("rb") as file:
-            digest = hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False))
-        return digest.hexdigest() != md5
-
     return [
         f"{name} is {'cut short or damaged' if present else 'missing'}"
         for name, md5 in files.items()
-        if not (present := (folder / name).exists()) or (md5 and damaged(folder / name, md5))
+        if not (present := (folder / name).exists()) or (md5 and md5_of(folder / name) != md5)
     ]
 
 

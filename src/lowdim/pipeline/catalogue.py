@@ -93,6 +93,13 @@ def listed_choices(study: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
     return [(option, config) for option in LISTS_OF_CHOICES for config in study.get(option, [])]
 
 
+def changed_options(present: dict[str, Any], wanted: dict[str, Any]) -> dict[str, Any]:
+    """What to set in one config to get another. `...` stands for an option to remove."""
+    options = (key for key in present | wanted if key == "_target_" or not key.startswith("_"))
+    pairs = ((key, present.get(key, ...), wanted.get(key, ...)) for key in options)
+    return {key: new for key, old, new in pairs if repr(old) != repr(new)}  # 1 is not 1.0
+
+
 def _estimator_config(group: str, estimator: Any) -> dict[str, Any]:
     if isinstance(estimator, type) or not hasattr(estimator, "get_params"):
         raise LowdimError(

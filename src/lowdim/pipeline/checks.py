@@ -16,8 +16,6 @@ from lowdim.pipeline.choice import Choice
 from lowdim.pipeline.libraries import libraries_of
 from lowdim.pipeline.spec import Compute, Plot, Prepare, Spec
 
-_NAME_THE_LABELS = Cure("name them with {}", "dataset.label")
-
 
 @dataclass(frozen=True)
 class _TopLevel:
@@ -41,7 +39,7 @@ def checked(params: Params) -> Spec:
     if not labelled and traits(spec.reducer.build(0)).needs_labels:
         raise LowdimError(
             f"The reducer {spec.reducer.name} needs labels.",
-            _NAME_THE_LABELS,
+            Cure("name them with {}", "dataset.label"),
             Cure("use {}", "reducer", "pca"),
         )
 

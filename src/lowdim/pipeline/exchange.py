@@ -115,7 +115,7 @@ def _copy(source: Path | IO[bytes], to: zipfile.ZipFile, edit: Callable[[Schema]
 def _skops() -> Any:
     """It imports every package of scikit-learn, and so torch and Dask, unless those are hidden."""
     hidden: dict[str, Any] = dict.fromkeys(set(_ADAPTERS) - sys.modules.keys())
-    sys.modules.update({} if "skops.io" in sys.modules else hidden)
+    sys.modules.update(hidden)
     try:
         import skops.io
     finally:

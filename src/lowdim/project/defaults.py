@@ -11,7 +11,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.scalarstring import SingleQuotedScalarString
 
 from lowdim.errors import LowdimError, listing
-from lowdim.pipeline.catalogue import CHOICE_GROUPS, GROUPS, Params
+from lowdim.pipeline.catalogue import CHOICE_GROUPS, GROUPS, Params, changed_options
 from lowdim.project import paths
 from lowdim.project.composition import compose_params, write_params
 from lowdim.storage.files import atomically
@@ -40,7 +40,7 @@ def differences(present: Params, wanted: Params) -> dict[str, Any]:
     """By their names for `-S`. A value of `...` is an option to remove."""
     found = {} if present["seed"] == wanted["seed"] else {"seed": wanted["seed"]}
     for group in GROUPS:
-        changes = _changes(present[group], wanted[group])
+        changes = changed_options(present[group], wanted[group])
         found |= {group if k == "name" else f"{group}.{k}": v for k, v in changes.items()}
     return found
 
@@ -80,19 +80,13 @@ def _edit(root: Path, params: Params) -> list[Path]:
 
     usual = compose_params(root)
     for group in GROUPS:
-        if changes := _changes(usual[group], params[group]):
+        if changes := changed_options(usual[group], params[group]):
             name = params[group].get("name") or in_use.get(group, "default")
             edited.append(file := paths.CONF / group / f"{name}.yaml")
             # Only a file with a target of its own can go without a built-in option.
             whole = ... in changes.values() or "_target_" in changes
             _write(root / file, usual[group] | changes if whole else changes)
     return edited
-
-
-def _changes(present: dict[str, Any], wanted: dict[str, Any]) -> dict[str, Any]:
-    options = (key for key in present | wanted if key == "_target_" or not key.startswith("_"))
-    pairs = ((key, present.get(key, ...), wanted.get(key, ...)) for key in options)
-    return {key: new for key, old, new in pairs if repr(old) != repr(new)}
 
 
 def _write(path: Path, changes: dict[str, Any]) -> None:

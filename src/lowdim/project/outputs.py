@@ -4,7 +4,6 @@ So lowdim can tell a user's file, which DVC would delete with the folder, and a 
 DVC would take from a remote on trust.
 """
 
-import hashlib
 import json
 import shutil
 import subprocess
@@ -16,6 +15,7 @@ from pathlib import Path
 from lowdim.errors import LowdimError, listing
 from lowdim.project import paths
 from lowdim.project.graph import FINGERPRINT, STAGES, Stage
+from lowdim.storage.digests import md5_of
 from lowdim.storage.trees import hash_tree
 
 CONTENTS = ".contents.json"
@@ -118,10 +118,7 @@ def _evict(root: Path, sizes: set[int]) -> list[str]:
     cache = root / subprocess.run(command, cwd=root, capture_output=True, text=True).stdout.strip()
     evicted = []
     for file in cache.glob("files/md5/??/" + "?" * 30):
-        if file.stat().st_size in sizes:
-            with file.open("rb") as content:
-                digest = hashlib.file_digest(content, lambda: hashlib.md5(usedforsecurity=False))
-            if digest.hexdigest() != file.parent.name + file.name:
-                file.unlink()
-                evicted.append(file.relative_to(cache).as_posix())
+        if file.stat().st_size in sizes and md5_of(file) != file.parent.name + file.name:
+            file.unlink()
+            evicted.append(file.relative_to(cache).as_posix())
     return evicted

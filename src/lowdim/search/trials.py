@@ -76,9 +76,10 @@ def run_trials(
 
 
 def _check_count(setting: Setting, method: Method) -> None:
+    if not (wanted := count_of(method)):
+        return
     prepared = setting.prepared
-    limit = limit_of(method, prepared.features.train, prepared.labels.train)
-    if (wanted := count_of(method)) and wanted > limit:
+    if wanted > (limit := limit_of(method, prepared.features.train, prepared.labels.train)):
         raise LowdimError(
             f"The study asks for {wanted} components, and the reducer {method.reducer.name} gives "
             f"at most {limit} here. Give counts from 1 to {limit}."

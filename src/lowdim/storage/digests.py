@@ -20,6 +20,12 @@ def hash_file(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()[:_LENGTH]
 
 
+def md5_of(path: Path) -> str:
+    """Whole, to compare with a publisher's sum or DVC's."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
+
+
 def hash_sources(root: Path, files: Iterable[Path]) -> str:
     """Hash text files by name and content, whichever line ends git gave them."""
     digest = hashlib.sha256()

@@ -6,16 +6,7 @@ import numpy as np
 
 from lowdim.estimators import fitting
 from lowdim.numerics.blocks import Rows, dense, map_rows, stored_width
-from lowdim.views.exhibits import (
-    Chart,
-    Curves,
-    Exhibit,
-    Gallery,
-    HeatMap,
-    Series,
-    Strip,
-    Table,
-)
+from lowdim.views.exhibits import Chart, Curves, Exhibit, Gallery, HeatMap, Series, Strip, Table
 from lowdim.views.viewer import GALLERY_WIDTH, Viewer
 
 _MOST_CLASSES_DRAWN = 50

@@ -5,15 +5,7 @@ from typing import Any
 import numpy as np
 
 from lowdim.numerics.blocks import Rows, dense
-from lowdim.views.exhibits import (
-    Chart,
-    Curves,
-    Exhibit,
-    Gallery,
-    HeatMap,
-    Series,
-    Table,
-)
+from lowdim.views.exhibits import Chart, Curves, Exhibit, Gallery, HeatMap, Series, Table
 from lowdim.views.viewer import GALLERY_WIDTH, MOST_NAMED, Viewer, spread_rows, strips_of
 
 

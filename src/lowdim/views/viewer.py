@@ -7,14 +7,7 @@ import numpy as np
 
 from lowdim.datasets.dataset import Dataset
 from lowdim.datasets.recipe import Recipe
-from lowdim.views.exhibits import (
-    Chart,
-    Curves,
-    Exhibit,
-    Gallery,
-    Series,
-    Strip,
-)
+from lowdim.views.exhibits import Chart, Curves, Exhibit, Gallery, Series, Strip
 
 GALLERY_WIDTH = 10
 MOST_NAMED = 24  # features; more are shown as a curve, or only the strongest

@@ -69,7 +69,12 @@ class Cells:
 
     def notes(self) -> list[str]:
         """A code page can only be guessed from the words, so the user should hear the guess."""
-        if self.encoding or self._is_one_of(EXCEL + PARQUET) or "utf" in self._encoding.lower():
+        if (
+            self.encoding
+            or self.is_typed
+            or self._is_one_of(EXCEL)
+            or "utf" in self._encoding.lower()
+        ):
             return []
         return [
             advise(
@@ -148,13 +153,9 @@ class Cells:
                     Cure("name its encoding, such as {}", "dataset.encoding", "cp1252"),
                 ) from error
 
-    @property
-    def delimiter_used(self) -> str | None:
-        return self._delimiter
-
     @cached_property
-    def _delimiter(self) -> str | None:
-        if self.delimiter or self._is_one_of(EXCEL + PARQUET):
+    def delimiter_used(self) -> str | None:
+        if self.delimiter or self.is_typed or self._is_one_of(EXCEL):
             return self.delimiter
         head = head_of((line for line in self._decoded() if line.strip()), 2**20)
 

@@ -27,13 +27,6 @@ class FrameCells(Cells):
     def n_index(self) -> int:
         return len(self._levels)
 
-    @property
-    def delimiter_used(self) -> None:
-        return None
-
-    def notes(self) -> list[str]:
-        return []
-
     def __iter__(self) -> Iterator[Line]:
         frame, names = with_lists_spread(self.frame), self.frame.index.names
         yield -1, [cell_text(name) for name in (*(names[i] for i in self._levels), *frame.columns)]

@@ -11,14 +11,8 @@ from lowdim.report.findings.base import (
     of_ranking,
     on_test_rows,
 )
-from lowdim.studies.results import (
-    CompareResult,
-)
-from lowdim.views.exhibits import (
-    Exhibit,
-    Intervals,
-    Planes,
-)
+from lowdim.studies.results import CompareResult
+from lowdim.views.exhibits import Exhibit, Intervals, Planes
 from lowdim.views.viewer import Viewer
 
 _MOST_DRAWN = 12

@@ -6,23 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from lowdim.report.findings.base import (
-    Findings,
-    by_validation,
-    of_ranking,
-    on_test_rows,
-)
+from lowdim.report.findings.base import Findings, by_validation, of_ranking, on_test_rows
 from lowdim.search.outcomes import Outcome
-from lowdim.studies.results import (
-    Option,
-    SearchResult,
-)
-from lowdim.views.exhibits import (
-    Exhibit,
-    HeatMap,
-    Planes,
-    Table,
-)
+from lowdim.studies.results import Option, SearchResult
+from lowdim.views.exhibits import Exhibit, HeatMap, Planes, Table
 from lowdim.views.viewer import Viewer
 
 
