@@ -204,6 +204,14 @@ def test_bad_input_gets_advice_in_pythons_terms(iris, arguments, settings, messa
         lowdim.run(*arguments(iris), **settings)
 
 
+def test_the_way_out_of_a_small_budget_works_for_a_reducer_without_a_solver():
+    X, y, small = normal(2400, 1800), np.arange(2400) % 2, {"memory": "128MB"}
+    with pytest.raises(LowdimError, match="use reducer='randomized_pca' with a count"):
+        lowdim.run(X, y, reducer="lda", compute=small)
+    way_out = {"name": "randomized_pca", "n_components": 2}
+    assert lowdim.run(X, y, reducer=way_out, compute=small).metrics["n_components"] == 2
+
+
 def test_an_estimator_by_itself_names_only_options_that_it_has():
     with pytest.raises(LowdimError) as refusal, lowdim.compute(memory="128MB"):
         lowdim.Isomap().fit(normal(5000, 3))

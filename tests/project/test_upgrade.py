@@ -13,7 +13,7 @@ from lowdim.project.composition import compose_params
 from lowdim.project.parameters import read_params
 
 OWN_STAGE = """
-  # Ours.
+  # Ours, with layout=3.
   count:
     cmd: wc -c data/reduced/train.npy data/raw/mine.csv > count.txt
     deps: [./data/reduced, data/raw/mine.csv, /lab/data/raw, ../data/raw, reports/timings/plot.json]

@@ -9,7 +9,7 @@ from lowdim.project import paths
 
 LAYOUT = 2
 MARKED = (paths.LAUNCHER, paths.PLUGIN, paths.PIPELINE)
-_MARK = re.compile(rb"(?m)(?:^# lowdim project layout |\blayout=)(\d+)")
+_MARK = re.compile(rb"(?m)^(?:# lowdim project layout | *(?:main|register_seal)\(.*layout=)(\d+)")
 
 
 def layout_of(file: Path) -> int:

@@ -15,7 +15,7 @@ from lowdim.numerics.progress import progress
 from lowdim.numerics.threads import thread_map
 
 EXACT_SIDE = 4096  # the largest matrix that `solver="auto"` decomposes whole
-_ITERATE = Cure("use {} with a count of components", "reducer.solver", "randomized")
+_ITERATE = Cure("use {} with a count of components", "reducer", "randomized_pca")
 _EPS = np.finfo(np.float64).eps
 
 
