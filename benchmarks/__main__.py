@@ -2,13 +2,15 @@
 
 import sys
 
-from benchmarks import estimators, measure, pipeline, scale
+from benchmarks import estimators, measure, pipeline, reading, scale
 from lowdim.terminal import plain_errors
 
 CASES = {
     "svc": estimators.svc,
     "pca": estimators.pca,
     "fuzzy": estimators.fuzzy_tree,
+    "reading": reading.tables,
+    "copies": reading.near_copies,
     "pipeline": pipeline.whole_runs,
     "sweep": pipeline.sweep,
     "memory": scale.memory,

@@ -15,8 +15,9 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from lowdim import stages
+from lowdim import datasets, stages
 from lowdim.cli import main
+from lowdim.datasets.kinds import dataset_options
 from lowdim.errors import worded_for
 from lowdim.numerics.threads import serial_blas
 from lowdim.pipeline.catalogue import BUILT_IN
@@ -174,3 +175,18 @@ def ran(output):
 
 def without_times(table):
     return [{k: v for k, v in row.items() if "seconds" not in k} for row in table]
+
+
+def load(path, label=None, group=None, **options):
+    """The user's data, of any kind, as `lowdim run` reads it."""
+    options = dataset_options(Path(path), label, group) | options
+    source = getattr(datasets, options.pop("name").capitalize())
+    return source(**options).load(Path(path).parent)
+
+
+def saved(folder, frame, name="t.csv", **options):
+    """A DataFrame in the format that its name gives. A CSV file has no index."""
+    write = {".csv": "to_csv", ".xlsx": "to_excel", ".parquet": "to_parquet"}[Path(name).suffix]
+    index = {} if name.endswith(".parquet") else {"index": False}
+    getattr(frame, write)(folder / name, **index | options)
+    return folder / name

@@ -14,7 +14,8 @@ class Home:
     libraries: tuple[str, ...] = ()  # beyond those that every class needs
 
 
-_TABLE_READERS = ("chardet", "python-calamine", "pyarrow")
+_TABLE_READERS = ("chardet", "python-calamine", "pyarrow", "liac-arff")
+_ARRAY_READERS = ("h5py", "safetensors", "ml-dtypes", "scipy", "scikit-learn")
 
 # The steps of a model.
 ESTIMATORS = {
@@ -44,8 +45,12 @@ SOURCES = {
     "lowdim.datasets.Cifar10": Home("lowdim.datasets.remote", ("torchvision",)),
     "lowdim.datasets.Optdigits": Home("lowdim.datasets.remote"),
     "lowdim.datasets.Lfw": Home("lowdim.datasets.remote", ("scikit-learn", "pillow")),
-    "lowdim.datasets.Images": Home("lowdim.datasets.images", ("pillow",)),
-    "lowdim.datasets.Arrays": Home("lowdim.datasets.arrays", _TABLE_READERS),
+    "lowdim.datasets.Images": Home(
+        "lowdim.datasets.images.source", ("pillow", "tifffile", "imagecodecs", "pi-heif")
+    ),
+    "lowdim.datasets.Arrays": Home(
+        "lowdim.datasets.arrays.source", (*_TABLE_READERS, *_ARRAY_READERS)
+    ),
     "lowdim.datasets.Table": Home("lowdim.datasets.tables.table", _TABLE_READERS),
 }
 HOMES = {

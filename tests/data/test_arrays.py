@@ -7,8 +7,6 @@ from scipy import sparse
 from lowdim import LowdimError
 from lowdim.datasets import Arrays
 
-pytestmark = pytest.mark.usefixtures("as_in_a_project")
-
 X, Y = normal(20, 6), np.arange(20) % 2
 
 
@@ -28,7 +26,7 @@ def test_an_archive_with_labels_groups_and_ids(tmp_path, save, rows):
     )
     data = load(tmp_path / "a.npz", label="y", group="who")
     assert_array_equal(data.rows, rows)
-    assert (data.labels.tolist(), data.groups[5], data.ids[0]) == (Y.tolist(), "2", "9")
+    assert (data.labels.tolist(), data.groups[5], data.ids[0]) == (Y.tolist(), 2, "9")
 
 
 def test_the_keras_layout_keeps_its_split_and_its_pictures(tmp_path):

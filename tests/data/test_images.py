@@ -1,10 +1,18 @@
+import shutil
+from pathlib import Path
+
+import imagecodecs
 import numpy as np
 import pytest
+import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
+import lowdim
 from lowdim import LowdimError
-from lowdim.datasets import Images, images
+from lowdim.datasets import Images
+from lowdim.datasets.images.decoding import decode
+from lowdim.datasets.images.source import read_like
 
 PICTURE = np.add.outer(np.arange(12) * 12, np.arange(16) * 6).astype(np.uint8)
 
@@ -36,13 +44,14 @@ SAVED = {
     ),
     "larger": lambda path: Image.fromarray(PICTURE.repeat(9, 0).repeat(9, 1)).save(path, "PNG"),
     "exif": turned,
+    "heic": lambda path: shutil.copy(Path(__file__).with_name("picture.heic"), path),  # turned too
 }
 
 
 @pytest.mark.parametrize("form", SAVED)
 def test_every_form_of_a_picture_gives_its_pixels(tmp_path, form):
     SAVED[form](tmp_path / "x")
-    assert_allclose(images.decode(tmp_path / "x", [12, 16]).astype(int), PICTURE, atol=3)
+    assert_allclose(decode(tmp_path / "x", [12, 16]).astype(int), PICTURE, atol=3)
 
 
 def test_folders_are_classes_and_stray_files_are_ignored(tmp_path):
@@ -67,9 +76,102 @@ def test_folders_are_classes_and_stray_files_are_ignored(tmp_path):
 def test_train_and_test_folders_and_groups(tmp_path):
     folder(tmp_path, ["Train/a/p1_x.png", "Train/b/p2_x.png", "test/a/p3_x.png", "test/b/p3_y.png"])
     data = load(tmp_path, group=r"p(\d)")
-    assert (list(data.is_test), list(data.groups)) == ([False, False, True, True], list("1233"))
+    assert (list(data.is_test), list(data.groups)) == ([False, False, True, True], [0, 1, 2, 2])
     with pytest.raises(LowdimError, match="finds nothing in the name"):
         load(tmp_path, group="q")
+
+
+@pytest.mark.parametrize(
+    ("train", "test"),
+    [
+        ("training_set/{}", "test_set/{}"),
+        ("seg_train/seg_train/{}", "seg_test/seg_test/{}"),
+        ("data/TrainImages/{}", "data/Validation/{}"),
+        ("{}/train", "{}/test"),
+        ("Lernen/{}", "Prüfung/{}"),
+    ],
+)
+def test_split_folders_are_no_classes(tmp_path, train, test):
+    sides = [(train, 1), (train, 2), (test, 3)]
+    data = load(
+        folder(tmp_path, [f"{side.format(c)}/{n}.png" for side, n in sides for c in ("cat", "dog")])
+    )
+    assert list(data.labels) == ["cat", "cat", "dog", "dog", "cat", "dog"]
+    assert list(data.is_test) == [False] * 4 + [True] * 2
+    assert data.describe().endswith("2 classes: cat, dog")
+
+
+def test_classes_that_only_look_like_split_folders(tmp_path):
+    for names in (["bus", "train"], ["test_tube", "train_station"]):
+        root = folder(tmp_path / names[0], [f"{name}/{n}.png" for name in names for n in "12"])
+        assert list(load(root).classes) == names
+    root = folder(
+        tmp_path / "views", [f"{c}/{view}/1.png" for c in "ab" for view in ("top", "side")]
+    )
+    assert list(load(root, label="top_folder").classes) == ["a", "b"]
+
+
+def test_a_link_that_leads_nowhere_is_no_obstacle(tmp_path):
+    folder(tmp_path, ["a/1.png", "a/2.png", "b/3.png", "b/4.png"])
+    (tmp_path / "a/gone.png").symlink_to(tmp_path / "nothing")
+    assert len(load(tmp_path)) == 4
+
+
+DEEP = np.random.default_rng(0).integers(65536, size=(12, 16, 3), dtype=np.uint16)
+STACKS = {
+    "colour.png": lambda path: path.write_bytes(imagecodecs.png_encode(DEEP)),
+    "colour.tif": lambda path: tifffile.imwrite(path, DEEP, photometric="rgb", compression="lzw"),
+    "planes.tif": lambda path: tifffile.imwrite(
+        path, DEEP.transpose(2, 0, 1), photometric="rgb", planarconfig="separate"
+    ),
+    "pages.tif": lambda path: tifffile.imwrite(
+        path, DEEP.transpose(2, 0, 1), photometric="minisblack"
+    ),
+    "appended.tif": lambda path: [
+        tifffile.imwrite(path, page, append=True)
+        for page in (*DEEP.transpose(2, 0, 1), DEEP[:2, :2, 0])
+    ],
+}
+
+
+@pytest.mark.parametrize("name", STACKS)
+def test_every_bit_of_every_channel_is_kept(tmp_path, name):
+    for number in "123":
+        STACKS[name](tmp_path / f"{number}{name}")
+    data = load(tmp_path)
+    assert_array_equal(data.rows[0], DEEP.ravel())
+    assert_array_equal(read_like(tmp_path / f"1{name}", data.layout).rows, data.rows[:1])
+
+
+def test_pages_are_channels_through_to_the_report(tmp_path):
+    for number, noise in enumerate(np.random.default_rng(0).integers(50, size=(30, 2, 8, 8))):
+        (place := tmp_path / "ab"[number % 2]).mkdir(exist_ok=True)
+        noise[1] += 150 * (number % 2)
+        tifffile.imwrite(place / f"{number}.tif", noise.astype(np.uint8))
+    result = lowdim.run(tmp_path)
+    assert result.metrics["accuracy"] == 1 and "data:image/png" in result._repr_html_()
+    Image.fromarray(PICTURE).save(tmp_path / "a/flat.png")
+    with pytest.raises(LowdimError, match=r"flat\.png has 1 page"):
+        load(tmp_path)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("mode", ["L", "P"])
+def test_a_tiff_is_upright_like_its_png(tmp_path, orientation, mode):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    for name in ("a.png", "b.tif", "c.tif"):
+        Image.fromarray(PICTURE).convert(mode).save(tmp_path / name, exif=exif)
+    data = load(tmp_path)
+    assert data.layout.image_shape[:2] == ([12, 16] if orientation < 5 else [16, 12])
+    assert_array_equal(data.rows[1], data.rows[0])
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_white_is_zero(tmp_path, dtype):
+    stored = ~(PICTURE.astype(dtype) * (np.iinfo(dtype).max // 255))
+    tifffile.imwrite(tmp_path / "a.tif", stored, photometric="miniswhite")
+    assert_array_equal(decode(tmp_path / "a.tif", [12, 16]), PICTURE)
 
 
 def test_faint_16_bit_images_keep_every_level(tmp_path):

@@ -11,8 +11,6 @@ from lowdim import LowdimError
 from lowdim.datasets.dataset import Dataset, Layout
 from lowdim.datasets.splitting import folds, holdout, split_rows
 
-pytestmark = pytest.mark.usefixtures("as_in_a_project")
-
 
 def dataset(X, y=None, **fields):
     return Dataset(X, Layout("array", X.shape[1]), y, **fields)
@@ -38,7 +36,7 @@ def test_groups_and_copies_never_cross_a_split(seed, pure, form):
     groups, X = rng.integers(80, size=300), normal(300, 3)
     y = groups % 2 if pure else rng.integers(2, size=300)
     X[:12] = X[-12:]
-    data = dataset(form(X), y, groups=groups.astype(str))
+    data = dataset(form(X), y, groups=groups)
     split = split_rows(data, seed=seed)
     for part in [split, *folds(data, split, 3, seed), holdout(data, split, 0.2, seed)]:
         assert not set(groups[part.train]) & set(groups[part.test])

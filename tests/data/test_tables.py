@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import normal
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from lowdim import LowdimError
 from lowdim.datasets import Table, limits
-
-pytestmark = pytest.mark.usefixtures("as_in_a_project")
+from lowdim.datasets.tables import delimited
 
 LABELS = ["NA", "007", "bénin"]
 
@@ -69,6 +70,16 @@ AS_SAVED = {
     "missing-words.csv": lambda f: text(f, na_rep="N/A"),
     "thousands.csv": lambda f: text(f.assign(b=f.b.map("{:,.2f}".format))),
     "two-files-joined.csv": lambda f: text(f[:10]) + text(f[10:]),
+    "units.csv": lambda f: text(f).replace("\n", "\nmm,[g],°C,,-\n", 1),
+    "full-notes.csv": lambda f: "Site,North,Operator,AB,\nRun,3,Lamp,old,2\n" + text(f),
+    "spaced-quotes.csv": lambda f: text(f, quoting=1).replace('","', '", "'),
+    "aligned.txt": lambda f: f.to_string(index=False),
+    "r-quotes.csv": lambda f: text(f, quoting=2),
+    "units.xlsx": lambda f: binary(
+        lambda b: pd.concat([pd.DataFrame([["mm", "g", "s"]], columns=f.columns[:3]), f]).to_excel(
+            b, index=False
+        )
+    ),
     "t.csv.gz": lambda f: gzip.compress(text(f).encode()),
     "t.csv.bz2": lambda f: bz2.compress(text(f).encode()),
     "t.csv.xz": lambda f: lzma.compress(text(f).encode()),
@@ -151,7 +162,7 @@ def test_columns_that_would_leak_or_teach_nothing_are_set_aside(tmp_path, frame)
         tmp_path, text(frame), keep=["order"], drop=["b"], categories=["patient_id"], group="day"
     )
     assert other.layout.names == ["größe", "c", "site", "order", "patient_id", "body_mass_index"]
-    assert (other.layout.categorical, list(other.groups)) == ([2, 4], list(frame.day))
+    assert (other.layout.categorical, list(other.groups)) == ([2, 4], [0, 1] * 15)
 
 
 def test_a_test_file_is_matched_by_name(tmp_path, frame):
@@ -163,7 +174,7 @@ def test_a_test_file_is_matched_by_name(tmp_path, frame):
 
 def test_a_group_is_the_same_however_it_is_written(tmp_path, frame):
     groups = read(tmp_path, text(frame.assign(who=["1", "1.0", "NA"] * 10)), group="who").groups
-    assert groups[0] == groups[1] and len(set(groups)) == 11
+    assert list(groups) == [0, 0, -1] * 10
 
 
 def test_a_subject_column_is_the_group_unless_it_is_dropped(tmp_path, frame):
@@ -180,6 +191,63 @@ def test_a_parquet_column_of_lists_is_many_features(tmp_path, frame):
 
 def test_further_words_can_mean_missing(tmp_path, frame):
     assert np.isnan(read(tmp_path, with_cell(frame, "b", "<LOD"), missing=["<LOD"]).rows[6, 1])
+
+
+@pytest.mark.parametrize("name", [n for n in AS_SAVED if n.endswith((".csv", ".txt", ".tsv"))])
+def test_the_size_of_a_block_changes_nothing(tmp_path, frame, name, monkeypatch):
+    frame = pd.concat([frame.assign(b=frame.b + step) for step in range(6)], ignore_index=True)
+    whole = read(tmp_path, AS_SAVED[name](frame), name)
+    monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 600)
+    monkeypatch.setattr(delimited, "_BLOCK_ROWS", 1)
+    parts = read(tmp_path, AS_SAVED[name](frame), name)
+    assert_array_equal(parts.rows, whole.rows)
+    assert_array_equal(parts.numbers, whole.numbers)
+    assert_allclose(parts.rows[:, :3], frame.iloc[:, :3])
+
+
+@given(st.lists(st.text('ab ,;"\n', max_size=6), min_size=20, max_size=20), st.sampled_from(",;\t"))
+def test_any_quoted_text_leaves_the_numbers_alone(tmp_path_factory, texts, delimiter):
+    frame = pd.DataFrame(normal(20, 2), columns=["x", "y"]).assign(note=texts, kind=[0, 1] * 10)
+    data = read(tmp_path_factory.mktemp("t"), text(frame, sep=delimiter), drop=["note"])
+    assert_array_equal(data.rows, frame[["x", "y"]])
+
+
+def test_a_late_cell_is_read_like_an_early_one(tmp_path):
+    frame = pd.DataFrame(normal(900, 2), columns=["x", "y"], dtype=object).assign(kind=[0, 1] * 450)
+    frame.loc[700, "x"], frame.loc[800, "y"] = "12%", "null"
+    rows = read(tmp_path, text(frame)).rows
+    assert rows[700, 0] == 0.12 and np.isnan(rows[800, 1]) and rows[5, 0] == normal(900, 2)[5, 0]
+    with pytest.raises(LowdimError, match="row 703, column 'x': 'high'"):
+        read(tmp_path, text(frame).replace("12%", "high").replace("\n", "\n\n", 1))
+
+
+def test_the_header_is_found_without_a_label(tmp_path, frame):
+    for name in ("units.csv", "full-notes.csv", "units.xlsx", "title.csv"):
+        data = read(tmp_path, AS_SAVED[name](frame), name, label=None)
+        assert (len(data), data.layout.names) == (30, list(frame))
+    spectra = pd.DataFrame(normal(12, 20), columns=range(400, 440, 2))
+    assert_allclose(read(tmp_path, "Lamp,old\n" + text(spectra), label=None).rows, spectra)
+
+
+def test_quotes_that_mean_nothing(tmp_path):
+    content = '1\t2\t"Hi\n3\t4\the said "no"\n5\t7\tbye"\n' * 3
+    assert len(read(tmp_path, content, "t.tsv", label=0, drop=[2])) == 9
+
+
+def test_digits_with_many_different_words_are_an_id(tmp_path, frame):
+    tickets = [f"{'PC ' * (n % 4 == 0)}{n**3 + 900}" for n in range(30)]
+    assert "ticket (ID)" in read(tmp_path, text(frame.assign(ticket=tickets))).notes[0]
+
+
+@pytest.mark.parametrize("words", [["<LOD"], ["n.d.", "<LOQ"], ["<0.1", "<0.05", "<0.2"]])
+def test_a_column_that_is_mostly_below_detection_stops_with_a_cure_that_works(
+    tmp_path, frame, words
+):
+    content = text(frame.assign(lead=[*normal(6, 1)[:, 0], *words * (24 // len(words))]))
+    with pytest.raises(LowdimError, match=r"row 8, column 'lead'.*dataset\.missing") as refusal:
+        read(tmp_path, content)
+    data = read(tmp_path, content, missing=refusal.value.cures[1].value)
+    assert data.layout.categorical == [3] and np.isnan(data.rows[:, 4]).sum() == 24
 
 
 def with_cell(frame, column, value):

@@ -76,7 +76,10 @@ def test_groups_hold_in_every_form():
     subject = np.repeat(np.arange(40), 5)
     X, y = normal(40, 20)[subject] + 0.01 * normal(200, 20), subject % 2
     frame = pd.DataFrame(X)
-    assert lowdim.run(X, y, classifier="knn").metrics["accuracy"] > 0.9  # the leak
+    unguarded = {"near_copies": False}
+    assert (
+        lowdim.run(X, y, classifier="knn", prepare=unguarded).metrics["accuracy"] > 0.9
+    )  # the leak
     for data, group in [
         (X, subject),
         (frame, subject),
@@ -84,7 +87,7 @@ def test_groups_hold_in_every_form():
         (frame.assign(cage=subject), subject),
         (frame.set_index(pd.Index(subject, name="patient")), None),
     ]:
-        metrics = lowdim.run(data, y, group, classifier="knn").metrics
+        metrics = lowdim.run(data, y, group, classifier="knn", prepare=unguarded).metrics
         assert metrics["accuracy_low"] < 0.5 and metrics["n_features"] == 20
 
 

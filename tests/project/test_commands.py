@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import skops.io
-from helpers import STORED, Project, lowdim_command, normal, read_rows
+from helpers import STORED, Project, lowdim_command, normal, read_rows, saved
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from scipy import sparse
@@ -89,7 +89,10 @@ def test_commands_refuse_what_would_be_wrong_or_lost(table_project, frame, tmp_p
         root, "predict", "../new.csv", code=1
     )
     assert "overwrite an input" in lowdim_command(root, "predict", "../new.csv", "-o", data, code=1)
-    assert "--force" in lowdim_command(root, "export", data, code=1)
+    for name in (data, "m.onnx", "m.pkl"):
+        assert "End the name in .skops" in lowdim_command(root, "export", name, code=1)
+    (root / "taken.skops").write_text("mine")
+    assert "--force" in lowdim_command(root, "export", "taken.skops", code=1)
     assert "already holds" in lowdim_command(tmp_path, "init", "p", code=1)
     assert "Did you mean 'kind'" in lowdim_command(
         tmp_path, "init", "q", "--data", data, "--label", "kin", code=1
@@ -213,3 +216,23 @@ def test_help_and_version(tmp_path):
     assert lowdim.__version__ in lowdim_command(tmp_path, "--version")
     for command in ("run", "init", "adopt", "upgrade", "predict", "transform", "export"):
         assert f"  lowdim {command}" in lowdim_command(tmp_path, command, "--help")
+
+
+def test_init_leaves_what_it_read_to_the_first_run_unless_the_file_changes(tmp_path, monkeypatch):
+    frame = pd.DataFrame(normal(30, 3)).assign(kind=["a", "b"] * 15)
+    for name in ("same", "changed"):
+        lowdim_command(tmp_path, "init", name, "--data", saved(tmp_path, frame), "--label", "kind")
+    with monkeypatch.context() as patch:
+        patch.setattr("lowdim.stages.download.read", None)
+        assert Project(tmp_path / "same").run().metrics["n_features"] == 3
+    saved(tmp_path, frame.drop(columns=0))
+    assert Project(tmp_path / "changed").run().metrics["n_features"] == 2
+    assert not list(tmp_path.glob("*/.dvc/tmp/**/rows.npy"))
+
+
+def test_init_adds_to_a_folders_own_gitignore(tmp_path):
+    (tmp_path / ".gitignore").write_text("secret.txt\n*.lock\n*.json\ndata/")
+    lowdim_command(tmp_path, "init", ".", "-S", "dataset=iris")
+    names = ["secret.txt", "dvc.lock", "reports/metrics.json", "reports/report.html", "input/a"]
+    ignored = Project(tmp_path).call("git", "check-ignore", *names).split()
+    assert ignored == ["secret.txt", "reports/report.html", "input/a"]

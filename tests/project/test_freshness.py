@@ -69,7 +69,7 @@ def test_code_that_a_stage_does_not_run_leaves_it_alone(clone):
         "cli/models.py",
         "reducers/kernel_pca.py",
         "studies/sweep.py",
-        "datasets/images.py",
+        "datasets/images/decoding.py",
     ):
         clone.edit(f"src/lowdim/{file}", "\n\n", "\n\n# A comment.\n")
     assert ran(clone.dvc("repro")) == []

@@ -74,11 +74,12 @@ def test_an_output_replaces_only_its_own_kind(tmp_path):
         return lowdim_command(tmp_path, command, *arguments, code=code)
 
     before = {path: path.read_bytes() for path in tmp_path.glob("*.*")}
-    for name in ("train.csv", "other.skops", "theirs.csv"):
+    for name in ("train.csv", "theirs.csv"):
         assert "--force" in write("predict", name, code=1)
     assert "--force" in write("transform", "mine.npy", code=1)
-    for name in ("model.skops", "link.csv"):
-        assert "overwrite an input" in write("predict", name, "--force", code=1)
+    for name in ("other.skops", "model.skops", "mine.npy", "p.xlsx", "p.onnx"):
+        assert "End the name in .csv" in write("predict", name, "--force", code=1)
+    assert "overwrite an input" in write("predict", "link.csv", "--force", code=1)
     assert {path: path.read_bytes() for path in tmp_path.glob("*.*")} == before
 
     for command, name in [("predict", "p.csv"), ("transform", "z.npy")] * 2:

@@ -105,7 +105,7 @@ def test_an_upgrade_may_stop_anywhere_and_be_repeated(old, monkeypatch, tmp_path
     shutil.rmtree(old.root / ".dvc/cache")
     whole = old.copy(tmp_path / "whole")
     assert list(upgrade.upgrade(whole.root)) and not list(upgrade.upgrade(whole.root))
-    assert read_params(whole.root) == compose_params(whole.root)
+    assert read_params(whole.root) | {"seal": None} == compose_params(whole.root) | {"seal": None}
 
     def stopping(change):
         def once_done(*arguments):

@@ -41,7 +41,7 @@ def execute(
     ):
         announce("Reading")
         dataset = read(spec, home)
-        say(f"Read {dataset.describe()}.")
+        say(description := f"Read {dataset.describe()}.")
         prepared = prepare(dataset, divide(dataset, spec), method)
         with connect(compute.scheduler):
             announce(f"Fitting {spec.reducer.name}")
@@ -63,6 +63,7 @@ def execute(
     }
     report = Report(
         params=params,
+        read=description,
         metrics=rounded_metrics(found.metrics),
         own_exhibits=found.exhibits,
         study=explain(study, Viewer(dataset, prepared.recipe)) if study else None,

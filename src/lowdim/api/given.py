@@ -34,10 +34,7 @@ def dataset_setting(data: Any, label: Any, group: Any, setting: Any) -> Any:
         if (value := options.pop(option, None) if value is None else value) is not None:
             options[option] = _per_row(value, rows, option)
     label, group = options.pop("label", None), options.pop("group", None)
-    theirs = options.get("test_label")
-    if kind_of(source) == "table" and isinstance(label, InMemory) and isinstance(theirs, InMemory):
-        del options["test_label"]  # a table takes one label for the rows of both
-        label = InMemory(label, np.concatenate([label.values.ravel(), theirs.values.ravel()]))
+
     return dataset_options(source, label, group) | options
 
 

@@ -10,12 +10,16 @@ from typing import Any
 import click
 
 from lowdim.cli.options import EXISTING, with_options
+from lowdim.datasets import formats
 from lowdim.errors import LowdimError, worded_for
 from lowdim.project import paths
 
 _NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 _FLAGS = {
-    **{f"dataset.{name}": f"--{name}" for name in ("decimal", "encoding", "sheet", "array")},
+    **{
+        f"dataset.{name}": f"--{name}"
+        for name in ("decimal", "encoding", "sheet", "array", "delimiter")
+    },
     "compute.memory": "--memory",
 }
 
@@ -31,8 +35,9 @@ _applies_a_model = with_options(
     click.option("--header/--no-header", default=None, help="For a table that has two readings."),
     click.option("--decimal", type=click.Choice([".", ","]), help="Likewise, its decimal mark."),
     click.option("--encoding", help="Likewise, its encoding."),
+    click.option("--delimiter", help="Likewise, the character between its cells."),
     click.option("--sheet", help="The sheet of a workbook."),
-    click.option("--array", help="The array of rows in a .npz file."),
+    click.option("--array", help="The array of rows in a file that holds several."),
 )
 
 
@@ -67,9 +72,9 @@ def transform(output: Path | None, **options: Any) -> None:
 
     model, dataset = _model_and_rows("transform", output, **options)
     reduced = applying.reduce_rows(model, dataset)
-    if output and output.suffix == ".npy":
-        with ledger.recorded(output, "transform") as partial:
-            np.save(partial, dense(reduced))
+    if output and output.suffix.lower() == ".npy":
+        with ledger.recorded(output, "transform") as partial, partial.open("wb") as file:
+            np.save(file, dense(reduced))
     else:
         _write("transform", applying.coordinates(dataset, reduced), output, exact=True)
 
@@ -88,6 +93,7 @@ def export(file: Path, force: bool) -> None:
     from lowdim.storage import ledger
     from lowdim.storage.files import atomically
 
+    formats.check_written_as(file, ".skops")
     if file.exists() and not force:
         raise LowdimError(f"{file} exists. Choose another name, or replace it with --force.")
     model = _of_the_project()
@@ -164,8 +170,9 @@ def _model_and_rows(
 
     context = click.get_current_context()
     context.with_resource(worded_for(_as_flag))
-    if output and output.suffix.lower() in (".xlsx", ".xls", ".parquet", ".npz", ".json", ".gz"):
-        raise LowdimError(f"-o writes CSV, which is no {output.suffix} file. End the name in .csv.")
+    if output:
+        arrays = [".npy"] * (command == "transform")
+        formats.check_written_as(output, ".csv", ".tsv", ".txt", *arrays)
     found = _exported(model, trust) if model else _of_the_project()
     if output:
         ledger.check_replaceable(output, command, force, [source, *found.inputs])
@@ -194,5 +201,7 @@ def _write(
         ledger.recorded(output, command) as partial,
         partial.open("w", encoding="utf-8", newline="") as file,
     ):
-        write_csv(file, rows, exact=exact)
+        write_csv(
+            file, rows, exact=exact, delimiter="\t" if output.suffix.lower() == ".tsv" else ","
+        )
     click.echo(f"Wrote {output}.", err=True)

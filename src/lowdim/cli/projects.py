@@ -14,7 +14,7 @@ from lowdim.terminal import show
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
-@click.option("--data", type=EXISTING, help="A table, a folder of images, or a .npy or .npz file.")
+@click.option("--data", type=EXISTING, help="A table, a folder of images, or a file of arrays.")
 @choose_a_run
 def init(
     folder: Path,
@@ -34,8 +34,11 @@ def init(
     from lowdim.pipeline.checks import checked
     from lowdim.pipeline.inputs import input_paths
     from lowdim.pipeline.reading import read
-    from lowdim.project import outputs, scaffold
+    from lowdim.project import handover, outputs, scaffold
+    from lowdim.project.graph import STAGES
+    from lowdim.project.stamps import make_stamp
     from lowdim.project.workspace import Workspace
+    from lowdim.storage.trees import hash_tree, unchanged
 
     root = folder.resolve()
     scaffold.check_free(folder)
@@ -45,17 +48,21 @@ def init(
             drafted,
             [*data_overrides(root, data, label, group, overrides), *relocated(root, overrides)],
         )
-        spec = checked(Workspace.open(drafted).written_out)
-        if files := input_paths(spec.dataset, root).values():
+        spec = checked(params := Workspace.open(drafted).written_out)
+        inputs, dataset = input_paths(spec.dataset, root), None
+        if files := inputs.values():
             outputs.check_nothing_is_lost(root, files)
-            with resources.compute(spec.compute.n_jobs, spec.compute.memory):
+            with resources.compute(spec.compute.n_jobs, spec.compute.memory), unchanged(files):
                 dataset = read(spec, root)
+                hashes = {option: hash_tree(file) for option, file in inputs.items()}
             click.echo(f"Read {dataset.describe()}.")
             unlabelled = ["Without --label, lowdim reduces and clusters, and predicts nothing."]
             for note in dataset.notes + (unlabelled if dataset.labels is None else []):
                 show(f"Note: {note}")
         private = [file.relative_to(root) for file in files if file.is_relative_to(root)]
         scaffold.install(drafted, root, private)
+    if dataset is not None:
+        handover.leave(root, make_stamp(STAGES["download"], root, params, hashes), dataset)
     click.echo(f"Created {folder}. Next:\n  cd {shlex.quote(str(folder))} && dvc repro")
 
 

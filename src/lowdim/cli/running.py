@@ -64,7 +64,7 @@ def run(
     try:  # first, so that a reader who leaves early, as `| head` does, still gets the files
         result.save(folder, force)
     finally:
-        show(f"{result}\n")
+        show(f"{result}\n".partition("\n")[2])  # its first line, on what was read, is out already
     show(f"Open {folder / saved.REPORT}. The model is {folder / saved.MODEL}.")
     if result.lacking:
         show(not_recommended(result.lacking))

@@ -1,10 +1,11 @@
 """A data set as it was read: nothing here is fitted."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
+from lowdim.errors import listing
 from lowdim.numerics.blocks import Rows, map_rows, stored_width
 
 
@@ -22,12 +23,16 @@ class Layout:
     image_shape: list[int] | None = None
     pixel_max: float | None = None
     categorical: list[int] = field(default_factory=list)  # columns that hold a text's code
-    file_columns: list[str] | None = None  # every column of a table file, to read one unnamed
+    file_columns: list[str] | None = None  # every column of the file, chosen or not
     has_header: bool = True
     label_column: str | None = None
     id_column: str | None = None
-    decimal: str | None = None
+    decimal: Literal[".", ","] | None = None
     missing: list[str] = field(default_factory=list)
+    levels: list[list[str]] = field(default_factory=list)  # the names in each `categorical` column
+    n_pages: int | None = None  # that make a picture's channels; None reads the first alone
+    first_index: int = 0  # of the first feature, in a libsvm file
+    transposed: bool = False  # whether an array has its samples in columns
 
     @property
     def picture_shape(self) -> list[int] | None:
@@ -41,12 +46,13 @@ class Dataset:
     layout: Layout
     labels: np.ndarray | None = None  # whole numbers or text
     is_test: np.ndarray | None = None  # a split that came with the data
-    groups: np.ndarray | None = None
+    groups: np.ndarray | None = None  # -1 for a row that has none
     ids: np.ndarray | None = None
+    numbers: np.ndarray | None = None  # of the rows in their own file, from 1; None counts them
     position: np.ndarray | None = None  # along a manifold, to colour its picture
     level_names: dict[float, str] = field(default_factory=dict)  # the text of each code
     notes: list[str] = field(default_factory=list)
-    published: bool = False  # its split is a benchmark, to be kept exactly
+    published: bool = False  # a built-in benchmark, to be split as others split it
 
     def __len__(self) -> int:
         return int(self.rows.shape[0])
@@ -61,20 +67,26 @@ class Dataset:
     def row_names(self, index: np.ndarray) -> tuple[str, list[Any]]:
         """What to call the rows, and each one's name: its ID, its file, or its number from 1."""
         if self.ids is None:
-            return "row", (index + 1).tolist()
+            return "row", self._numbers()[index].tolist()
         column = self.layout.id_column or ("file" if self.layout.kind == "pixels" else "id")
-        return "id" if column.startswith("Unnamed") else column, self.ids[index].tolist()
+        return "id" if column.startswith(("Unnamed", "__")) else column, self.ids[index].tolist()
 
     def take(self, index: np.ndarray) -> Self:
         per_row = ("labels", "is_test", "groups", "ids", "position")
         taken = {name: v[index] for name in per_row if (v := getattr(self, name)) is not None}
         rows = map_rows(lambda part: self.rows[part], index, stored_width(self.rows))
-        return replace(self, rows=rows, **taken)
+        return replace(self, rows=rows, numbers=self._numbers()[index], **taken)
 
     def describe(self) -> str:
-        n_classes = len(self.classes)
-        classes = f"{n_classes} classes" if n_classes else "no labels"
+        names = self.classes
+        classes = f"{len(names):,} classes: {listing(names)}" if len(names) else "no labels"
         return f"{len(self):,} rows, {self.rows.shape[1]:,} features, {classes}"
+
+    def _numbers(self) -> np.ndarray:
+        if self.numbers is not None:
+            return self.numbers
+        is_test = np.zeros(len(self), bool) if self.is_test is None else self.is_test
+        return np.where(is_test, np.cumsum(is_test), np.cumsum(~is_test))
 
 
 def from_images(

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from lowdim.datasets import array_files, images
-from lowdim.datasets.arrays import label_name
+from lowdim.datasets import formats
 from lowdim.datasets.in_memory import InMemory
+from lowdim.datasets.unpacking import is_libsvm
 from lowdim.errors import LowdimError, spell
 
 
@@ -15,24 +15,34 @@ def kind_of(data: Path | InMemory) -> str:
         return "table" if hasattr(data.values, "columns") else "arrays"
     if not data.exists():
         raise LowdimError(f"{data} does not exist. Check the path.")
-    if data.is_dir() or data.suffix.lower() in images.SUFFIXES:
+    if data.is_dir():
+        return "table" if formats.parquet_parts(data) else "images"
+    formats.refuse_by_name(data)
+    if data.suffix.lower() in formats.IMAGES:
         return "images"
-    return "arrays" if data.suffix.lower() in array_files.SUFFIXES else "table"
+    return "arrays" if formats.suffix_of(data) in formats.ARRAYS or is_libsvm(data) else "table"
 
 
 def dataset_options(data: Path | InMemory, label: Any, group: Any) -> dict[str, Any]:
     """The `dataset` choice for the user's data, by its `name`. Each file is a `Path`."""
     kind = kind_of(data)
-    if kind == "images" and (label not in (None, "folder") or isinstance(group, InMemory)):
+    if kind == "images" and (
+        label not in (None, "folder", "top_folder") or isinstance(group, InMemory)
+    ):
         raise LowdimError(
             "Images take their classes from their folders, and their groups from their names. "
             f"Leave {spell('dataset.label')} out, and give {spell('dataset.group')} a pattern."
         )
     given = {"label": label, "group": group}
     if kind == "arrays":
-        file = array_files.open_arrays(data)
+        from lowdim.datasets.arrays.beside import label_name
+        from lowdim.datasets.arrays.opening import open_arrays
+
+        file = open_arrays(data)
         given["label"] = label or label_name(file)
         for option, value in given.items():
             if type(value) is str and value not in file.shapes and Path(value).is_file():
                 given[option] = Path(value)
+    elif kind == "table" and formats.names_a_file(label, Path()):
+        given["label"] = Path(label)
     return {"name": kind, "path": data} | {k: v for k, v in given.items() if v is not None}

@@ -1,15 +1,21 @@
 """What may serve as class labels."""
 
 import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from lowdim.errors import Cure, LowdimError, advise, listing, spell
+from lowdim.errors import Cure, LowdimError, listing, spell
 
 MOST_CLASSES = 1000
-_UNKNOWN = ("", "na", "n/a", "#n/a", "nan", "null", "?")
+LABEL_NAMES = ("y", "y_train", "label", "labels", "target", "targets", "class")
+UNKNOWN = {"", "na", "n/a", "#n/a", "#na", "<na>", "nan", "null", "?", ".", "\\n"}
 _WHOLE = re.compile(r"0|-?[1-9]\d{0,17}")
+_GENOTYPE = re.compile(r"(?:([a-z])/?\1\W?)+")
+_CASES = (str.lower, str.upper, str.title, str.capitalize)
 _FRACTION = re.compile(r"[-+]?\d*[.,]\d+([eE][-+]?\d+)?")
 
 
@@ -31,7 +37,7 @@ def as_labels(values: np.ndarray) -> np.ndarray:
         return values.astype(np.int64)
     distinct, index = np.unique(values, return_inverse=True)
     written = as_text(distinct).tolist()
-    texts = [one_spelling(text) for text in written]
+    texts = [one_spelling(re.sub(r"^(-?\d+)\.$", r"\1", text)) for text in written]
     if all(_WHOLE.fullmatch(text) for text in texts):
         return np.array(texts).astype(np.int64)[index]
     spelling = dict(zip(texts, written, strict=True))
@@ -42,7 +48,7 @@ def in_type_of(given: Any, labels: np.ndarray) -> np.ndarray:
     """Truth values and text from Python stay so, or predictions would never equal them."""
     kinds = {type(value) for value in set(np.asarray(given, object)[~is_blank(given)].tolist())}
     if kinds and kinds <= {bool, np.bool_}:
-        return labels == "True"
+        return np.strings.lower(labels) == "true"
     return labels.astype(str) if kinds and kinds <= {str, np.str_} else labels
 
 
@@ -71,24 +77,40 @@ def per_row(values: np.ndarray, n_rows: int, option: str, source: object) -> np.
     return values
 
 
-def as_groups(values: np.ndarray) -> np.ndarray:
-    """A row whose group is missing is a group of its own."""
-    texts = np.array([one_spelling(text) for text in as_text(values).tolist()])
-    alone = np.strings.add("\n", np.arange(len(texts)).astype(str))
-    return np.where(np.isin(np.strings.lower(texts), _UNKNOWN), alone, texts)
+def spelling_key(text: str) -> str:
+    """The same for spellings that differ in case, in a closing full stop or in letter width."""
+    return unicodedata.normalize("NFKC", text).casefold().strip().removesuffix(".")
 
 
-def label_notes(labels: np.ndarray) -> list[str]:
-    """`NA` can be North America, so it is a class; but the user should know."""
-    doubtful = [name for name in np.unique(labels) if str(name).lower() in _UNKNOWN]
-    return [
-        advise(
-            f"The label '{name}' is taken as a class.",
-            "if it means unknown, empty those cells",
-            Cure("choose the other classes with {}", "dataset.classes"),
-        )
-        for name in doubtful
-    ]
+def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:
+    """Each stray spelling, with the commoner one that it stands for."""
+    alike = defaultdict(list)
+    for name in sorted(counts, key=lambda name: -counts[name]):
+        alike[spelling_key(name)].append(name)
+    strays = {}
+    for key, (usual, *others) in alike.items():
+        if _GENOTYPE.fullmatch(key):
+            continue
+        for name in others:
+            # Case often tells short names apart, as in Co and CO, and so does a capital inside.
+            plain = {name, usual} <= {f(n) for n in (name, usual) for f in _CASES}
+            is_word = plain and sum(map(str.isalpha, key)) > 2 and len(alike) > 1
+            if is_word or counts[name] <= max(counts[usual] / 10, 1):
+                strays[name] = usual
+    return strays
+
+
+def unknown_labels(counts: Mapping[str, int]) -> list[str]:
+    """The marks for no label. `NA` is a class beside codes such as EU, or as a common word."""
+    marks = [name for name in counts if name.lower() in UNKNOWN]
+    others = [name for name in counts if name not in marks]
+    if not others or all(len(name) == 1 and not name.isalnum() for name in others):
+        return []
+    if "NA" in marks and not all(_WHOLE.fullmatch(one_spelling(name)) for name in others):
+        are_codes = any(len(name) == 2 and name.isalpha() and name.isupper() for name in others)
+        if are_codes or counts["NA"] >= np.median([counts[name] for name in others]):
+            marks.remove("NA")
+    return [name for name in marks if name not in ("Na", "Null")]
 
 
 def check_labels(labels: np.ndarray, where: str) -> None:

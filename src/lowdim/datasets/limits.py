@@ -11,6 +11,14 @@ _ANY_UNPACKED_BYTES = 2**29
 _MOST_UNPACKED_RATIO = 500
 
 
+def check_width(path: Path, n_columns: int) -> None:
+    if n_columns > MOST_COLUMNS:
+        raise LowdimError(
+            f"{path} has {n_columns:,} columns, and the limit is {MOST_COLUMNS:,}. "
+            "Save data this wide as an array (.npy)."
+        )
+
+
 def check_unpacked(path: Path, size: int) -> None:
     if size > max(_ANY_UNPACKED_BYTES, _MOST_UNPACKED_RATIO * path.stat().st_size):
         raise LowdimError(

@@ -6,9 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from lowdim.datasets.dataset import Dataset
-from lowdim.datasets.labels import check_labels, label_notes
-from lowdim.errors import Cure, LowdimError, spell, suggest
+from lowdim.datasets.labels import as_labels, check_labels, unknown_labels, usual_spellings
+from lowdim.datasets.names import Names
+from lowdim.errors import Cure, LowdimError, advise, listing, spell, suggest
 from lowdim.numerics.blocks import map_rows, stored_width
+
+_CLASSES = "dataset.classes"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +29,8 @@ class Source:
 
     def load(self, downloads: Path) -> Dataset:
         dataset = self.read(downloads)
+        if dataset.labels is not None and dataset.labels.dtype.kind == "U":
+            dataset = _with_tidy_labels(dataset, set(map(str, self.classes or ())))
         if self.classes is not None:
             dataset = _choose_classes(dataset, self.classes)
         if self.columns is not None:
@@ -34,33 +39,54 @@ class Source:
             raise LowdimError(f"The data has {dataset.describe()}: too little to learn from.")
         if dataset.labels is not None:
             check_labels(dataset.labels, self.label_origin())
-            dataset.notes.extend(label_notes(dataset.labels))
+
         return dataset
 
     def choose_columns(self, dataset: Dataset, columns: list[int | str]) -> Dataset:
-        layout = dataset.layout
-        names = layout.names or [str(number) for number in range(layout.n_source_features)]
-        chosen = [find_column(column, names, "dataset.columns") for column in columns]
-        layout = replace(layout, selected=chosen, names=[names[i] for i in chosen])
-        rows = map_rows(lambda block: block[:, chosen], dataset.rows, stored_width(dataset.rows))
-        return replace(dataset, rows=rows, layout=layout)
+        return with_columns(dataset, names_of(dataset).find_all(columns, "dataset.columns"))
 
 
-def find_column(wanted: int | str, names: list[str], option: str) -> int:
-    """A column by its name in any case, or else by its position, from 0 or back from -1."""
-    text = str(wanted).strip()
-    if text in names:
-        return names.index(text)
-    if len(alike := [i for i, name in enumerate(names) if name.casefold() == text.casefold()]) == 1:
-        return alike[0]
-    if text.removeprefix("-").isdecimal() and -len(names) <= int(text) < len(names):
-        return int(text) % len(names)
-    unnamed = names == [str(number) for number in range(len(names))]
-    hint = f"Give a position from 0 to {len(names) - 1}, or -1 for the last."
-    raise LowdimError(
-        f"{spell(option)} names '{wanted}', and there is no such column. "
-        + (f"The columns have no names. {hint}" if unnamed else suggest(text, names))
+def names_of(dataset: Dataset) -> Names:
+    return Names(dataset.layout.names or map(str, range(dataset.layout.n_source_features)))
+
+
+def with_columns(dataset: Dataset, chosen: list[int]) -> Dataset:
+    layout, names = dataset.layout, names_of(dataset)
+    layout = replace(
+        layout, selected=chosen, names=[names[i] for i in chosen], file_columns=layout.names
     )
+    rows = map_rows(lambda block: block[:, chosen], dataset.rows, stored_width(dataset.rows))
+    return replace(dataset, rows=rows, layout=layout)
+
+
+def _with_tidy_labels(dataset: Dataset, named: set[str]) -> Dataset:
+    """Join stray spellings, and leave out unknown labels. A `named` class stays as it is."""
+    names, index, sizes = np.unique(
+        np.asarray(dataset.labels), return_inverse=True, return_counts=True
+    )
+    counts, notes = dict(zip(names.tolist(), sizes.tolist(), strict=True)), []
+    strays = {name: usual for name, usual in usual_spellings(counts).items() if name not in named}
+    marks = [] if dataset.layout.kind == "pixels" else unknown_labels(counts)
+    marks = [mark for mark in marks if mark not in named]
+    as_written = "list the classes in {}"
+    if strays:
+        joins = listing((f"'{name}' as '{usual}'" for name, usual in strays.items()), 5)
+        notes += [advise(f"Read the label {joins}.", Cure(f"to keep both, {as_written}", _CLASSES))]
+    if marks:
+        cause = (
+            f"Left out {sum(counts[mark] for mark in marks):,} row(s) whose label is unknown: "
+            f"{listing(map(repr, marks))}."
+        )
+        notes += [advise(cause, Cure(f"if that is a class, {as_written}", _CLASSES))]
+    elif "NA" in counts.keys() - named:
+        cure = Cure("if it means unknown, list the other classes in {}", _CLASSES)
+        notes += [advise("The label 'NA' is taken as a class.", cure)]
+    labels = np.array([strays.get(name, name) for name in counts])[index]
+    dataset = replace(dataset, labels=labels, notes=dataset.notes + notes)
+    if not marks:
+        return dataset
+    known = np.flatnonzero(~np.isin(names, marks)[index])
+    return replace(dataset.take(known), labels=as_labels(labels[known]))
 
 
 def _choose_classes(dataset: Dataset, classes: list[int | str]) -> Dataset:

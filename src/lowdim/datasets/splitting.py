@@ -4,10 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from lowdim.datasets.bonds import bonds
 from lowdim.datasets.dataset import Dataset
 from lowdim.errors import Cure, LowdimError, listing
-from lowdim.numerics.blocks import Rows, dense, rows_per_block
-from lowdim.numerics.hashing import row_hashes
+
+_NO_GROUP = Cure("if the rows are independent, use {}", "dataset.group", False)
+_UNGROUP = (_NO_GROUP, Cure("{}", "prepare.near_copies", False))
 
 
 @dataclass(frozen=True)
@@ -28,13 +30,16 @@ def split_rows(
     max_train: int | None = None,
     max_test: int | None = None,
     take: str = "sample",
+    near_copies: bool = True,
 ) -> Split:
     everyone, plain = np.arange(len(dataset)), split == "plain"
     if plain and dataset.groups is not None:
         raise LowdimError(
-            "A plain split would ignore the groups.", Cure("use {}", "prepare.split", "stratified")
+            "A plain split would ignore the groups.",
+            Cure("use {}", "prepare.split", "stratified"),
+            _NO_GROUP,
         )
-    groups, notes = (None, []) if plain else _bonds(dataset)
+    groups, notes = (None, []) if plain else bonds(dataset, near_copies and not dataset.published)
     if test_size == 0:
         train, test = everyone, everyone[:0]
     elif dataset.is_test is not None:
@@ -50,7 +55,10 @@ def split_rows(
 
         train, test = train_test_split(everyone, test_size=test_size, random_state=seed)
     else:
-        held = positions(len(dataset), dataset.labels, groups, seed) < test_size
+        places = positions(len(dataset), dataset.labels, groups, seed)
+        held = places < test_size
+        if not held.any() and groups is not None and places.min() < 0.5:  # a few large groups
+            held = places == places.min()
         train, test = everyone[~held], everyone[held]
 
     def limited(rows: np.ndarray, most: int | None) -> np.ndarray:
@@ -114,35 +122,6 @@ def positions(
     return place[member]
 
 
-def _bonds(dataset: Dataset) -> tuple[np.ndarray | None, list[str]]:
-    """Join the user's groups with exact copies of a row."""
-    content = np.unique(row_hashes(dataset.rows), return_inverse=True)[1]
-    copies = len(content) - (content.max() + 1)
-    subjects = None if dataset.groups is None else np.unique(dataset.groups, return_inverse=True)[1]
-    if not copies or (copies > len(content) / 20 and _coincide_by_chance(dataset.rows)):
-        return subjects, []
-    notes = [f"{copies:,} row(s) are exact copies of others, and stay on one side with them."]
-    if subjects is None:
-        return content, notes
-    from scipy.sparse import coo_array, csgraph
-
-    nodes = 2 * len(content)
-    links = coo_array((np.ones(len(content)), (subjects, content + len(content))), (nodes, nodes))
-    return csgraph.connected_components(links, directed=False)[1][subjects], notes
-
-
-def _coincide_by_chance(rows: Rows) -> bool:
-    """A few coarse columns give equal rows that are no copies: shuffling them apart does too."""
-    rng = np.random.default_rng(0)
-    count = min(rows.shape[0], 4 * rows_per_block(rows.shape[1]))
-    sample = dense(rows[np.sort(rng.choice(rows.shape[0], count, replace=False))])
-    seen, by_chance = (
-        count - len(np.unique(row_hashes(block)))
-        for block in (sample, rng.permuted(sample, axis=0))
-    )
-    return by_chance > seen / 2
-
-
 def _at(values: np.ndarray | None, rows: np.ndarray) -> np.ndarray | None:
     return None if values is None else values[rows]
 
@@ -162,6 +141,7 @@ def _require_members(
             f"The class '{classes[counts.argmin()]}' has {counts.min()} {unit}, too few for "
             f"{purpose}.",
             *fewer,
+            *_UNGROUP * (groups is not None),
             "add rows",
             Cure("choose the other classes with {}", "dataset.classes"),
         )
@@ -172,6 +152,7 @@ def _check(split: Split, labels: np.ndarray | None, test_size: float) -> None:
         raise LowdimError(
             f"The split leaves {len(split.train)} training and {len(split.test)} test rows.",
             "give more rows or groups",
+            *_UNGROUP * (split.groups is not None),
             Cure("train on all rows with {}", "prepare.test_size", 0),
         )
     if labels is None:

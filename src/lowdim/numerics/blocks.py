@@ -21,6 +21,7 @@ Rows: TypeAlias = Any  # a 2-D array, memmap or CSR matrix
 Result = TypeVar("Result")
 
 BLOCK_CELLS = 2**20
+_SMALL_SPOOL = resources.MB
 _BLOCK_WORKSPACE = 32 * BLOCK_CELLS  # a block in float64, and a few temporaries like it
 
 
@@ -96,6 +97,15 @@ def stack(blocks: Iterable[Rows], n_rows: int) -> Rows:
     return stacked
 
 
+def joined_rows(arrays: list[np.ndarray]) -> np.ndarray:
+    """One below the other, on disk if they are large."""
+    if len(arrays) == 1:
+        return arrays[0]
+    dtype, step = np.result_type(*arrays), rows_per_block(arrays[0].shape[1])
+    blocks = (array[part].astype(dtype) for array in arrays for part in spans(len(array), step))
+    return stack(blocks, sum(map(len, arrays)))
+
+
 def allocate(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
     """An empty array: in memory if it is small beside the budget, else in a nameless file."""
     run = resources.current()
@@ -112,21 +122,23 @@ def allocate(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
 
 
 class Spool:
-    """A flat array of unknown length, gathered in a nameless file."""
+    """A flat array of unknown length, gathered in a nameless file unless it stays small."""
 
     def __init__(self, dtype: Any) -> None:
-        self._dtype = dtype
-        self._file = tempfile.TemporaryFile(dir=resources.current().scratch)  # noqa: SIM115
+        self._dtype, scratch = dtype, resources.current().scratch
+        folder = str(scratch) if scratch else None
+        self._file = tempfile.SpooledTemporaryFile(_SMALL_SPOOL, dir=folder)  # noqa: SIM115
 
     def append(self, values: np.ndarray) -> None:
-        self._file.write(np.ascontiguousarray(values, self._dtype).tobytes())
+        self._file.write(np.ascontiguousarray(values, self._dtype).reshape(-1).view(np.uint8).data)
 
     def finish(self) -> np.ndarray:
         with self._file as file:
             file.flush()
-            if file.tell() == 0:
-                return np.empty(0, self._dtype)
-            return np.asarray(np.memmap(file, self._dtype, "r"))
+            if file.tell() > _SMALL_SPOOL:
+                return np.asarray(np.memmap(file, self._dtype, "r"))
+            file.seek(0)
+            return np.frombuffer(file.read(), self._dtype)
 
 
 def require_disk(size: int, folder: Path) -> None:

@@ -7,10 +7,11 @@ back in order. So every sum is taken in the same order on any number of cores.
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextvars import ContextVar, copy_context
 from functools import lru_cache
+from operator import length_hint
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -42,11 +43,12 @@ def serial_openmp() -> Any:
 
 
 def thread_map(
-    work: Callable[[Item], Result], items: Sequence[Item], item_bytes: int = 0
+    work: Callable[[Item], Result], items: Iterable[Item], item_bytes: int = 0
 ) -> Iterator[Result]:
     """`map` on the run's threads, fewer if they would not fit. Each gets its share of the run."""
     run = resources.current()
-    n_threads = max(1, min(run.n_jobs, len(items), run.memory // 2 // max(item_bytes, 1)))
+    n_items = length_hint(items, run.n_jobs)
+    n_threads = max(1, min(run.n_jobs, n_items, run.memory // 2 // max(item_bytes, 1)))
     if n_threads == 1:
         yield from map(work, items)
         return

@@ -21,13 +21,16 @@ from lowdim.registry import ESTIMATORS
 
 MANIFEST, _SCHEMA = "lowdim.json", "schema.json"
 
+_DISTANCES = """Euclidean SEuclidean Manhattan Chebyshev Minkowski Mahalanobis Hamming Canberra
+BrayCurtis Jaccard Matching Dice RogersTanimoto RussellRao SokalMichener SokalSneath Haversine"""
 # What the built-in choices hold, beyond the classes that skops trusts.
 _TRUSTED = {
     *ESTIMATORS,
     "fuzzytree._fuzzy_decision_rule.FuzzyDecisionRule",
     "fuzzytree._fuzzy_tree.FuzzyTree",
     "scipy.sparse._csr.csr_array",
-    "sklearn.metrics._dist_metrics.EuclideanDistance64",
+    *(f"sklearn.metrics._dist_metrics.{name}Distance64" for name in _DISTANCES.split()),
+    "sklearn.neighbors._ball_tree.BallTree",
     "sklearn.neighbors._kd_tree.KDTree",
     "sklearn.tree._tree.Tree",
 }

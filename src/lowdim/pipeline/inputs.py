@@ -2,15 +2,17 @@
 
 import os
 from pathlib import Path
-from typing import Any
 
+from lowdim.datasets.formats import names_a_file
 from lowdim.datasets.in_memory import InMemory
 from lowdim.errors import LowdimError, spell
 from lowdim.pipeline.choice import Choice
 
 _PATH_OPTIONS = ("path", "test_path")
-_MAYBE_PATH_OPTIONS = ("label", "test_label", "group")  # of arrays: a name, or else a file
-_FILE_SUFFIXES = (".npy", ".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".gz")
+_MAYBE_PATH_OPTIONS = {  # a name, or else a file
+    "lowdim.datasets.Arrays": ("label", "test_label", "group"),
+    "lowdim.datasets.Table": ("label", "test_label"),
+}
 
 
 def input_paths(dataset: Choice, home: Path) -> dict[str, Path]:
@@ -18,8 +20,8 @@ def input_paths(dataset: Choice, home: Path) -> dict[str, Path]:
     given = {k: v for k, v in dataset.options.items() if v is not None}
     given = {k: v for k, v in given.items() if not isinstance(v, InMemory)}
     options = [option for option in _PATH_OPTIONS if option in given]
-    if dataset.target == "lowdim.datasets.Arrays":
-        options += [o for o in _MAYBE_PATH_OPTIONS if _names_a_file(given.get(o), home)]
+    maybe = _MAYBE_PATH_OPTIONS.get(str(dataset.target), ())
+    options += [option for option in maybe if names_a_file(given.get(option), home)]
     return {option: home / Path(str(given[option])).expanduser() for option in options}
 
 
@@ -37,10 +39,3 @@ def downloads(home: Path) -> Path:
     from platformdirs import user_cache_path
 
     return user_cache_path("lowdim")
-
-
-def _names_a_file(value: Any, home: Path) -> bool:
-    if not isinstance(value, str):
-        return isinstance(value, Path)
-    dotted_file = "." in value and (home / value).is_file()
-    return dotted_file or "/" in value or value.lower().endswith(_FILE_SUFFIXES)

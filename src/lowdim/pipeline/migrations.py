@@ -27,8 +27,8 @@ def with_public_names(schema: Schema) -> Schema:
     return node
 
 
-# From each format to the next.
-MIGRATIONS: dict[int, Callable[[Schema], Schema]] = {1: with_public_names}
+# From each format to the next. Format 3 only gave `Layout` new fields, which have defaults.
+MIGRATIONS: dict[int, Callable[[Schema], Schema]] = {1: with_public_names, 2: lambda schema: schema}
 FORMAT = max(MIGRATIONS) + 1
 
 

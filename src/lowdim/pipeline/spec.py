@@ -21,6 +21,7 @@ class Prepare:
     max_train: Annotated[int, Ge(2)] | None
     max_test: Annotated[int, Ge(1)] | None
     take: Literal["sample", "first"]
+    near_copies: bool = True
 
 
 @dataclass(frozen=True)

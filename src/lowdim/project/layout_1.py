@@ -10,6 +10,15 @@ AS_MADE = {
     paths.PLUGIN: "130ac41f9bf31702",
     paths.PIPELINE: "ed032a891241a402",
 }
+# Lines of its copies of `conf/` that the package's files now word otherwise.
+REWORDED = """\
+# Your table: CSV, TSV, Excel or Parquet, compressed or not.
+label: null  # the column of classes, by name or position; null for none
+group: null  # a column whose rows stay together, such as a patient; null goes by names
+# Your arrays: .npy or .npz, dense or SciPy sparse.
+group: null  # an array or a file of subjects, whose rows stay together
+label: folder  # null ignores the folders
+""".splitlines()
 STAGES = (
     *("fingerprint", "download", "prepare", "cache", "reduce", "train", "evaluate", "study"),
     "plot",

@@ -1,16 +1,28 @@
 """Read `params.yaml`."""
 
 from pathlib import Path
+from typing import Any
 
 from lowdim.errors import LowdimError, suggest
-from lowdim.pipeline.catalogue import CHOICE_GROUPS, GROUPS, Params, read_yaml
+from lowdim.pipeline.catalogue import BUILT_IN, CHOICE_GROUPS, GROUPS, Params, read_yaml
 from lowdim.project import paths
 
 KEYS = (*GROUPS, "seed", "preset", "seal")
 
 
 def read_params(root: Path) -> Params:
-    return outlined(read_yaml(root / paths.PARAMS))
+    """A file from an earlier release gets the defaults of the options that were added since."""
+    params = outlined(read_yaml(root / paths.PARAMS))
+    return params | {group: with_new_options(group, params[group]) for group in GROUPS}
+
+
+def with_new_options(group: str, config: dict[str, Any]) -> dict[str, Any]:
+    """An estimator's options are left alone, because a user may have removed one on purpose."""
+    built_in = BUILT_IN / group / f"{config.get('name', 'default')}.yaml"
+    if group not in ("dataset", "prepare") or not built_in.is_file():
+        return config
+    defaults = read_yaml(built_in)
+    return defaults | config if defaults.get("_target_") == config.get("_target_") else config
 
 
 def outlined(params: Params) -> Params:

@@ -20,6 +20,18 @@ TEMPLATE_ENTRIES = (
 )
 
 
+_IGNORE = ".gitignore"
+# A folder's own patterns, such as `*.lock` or `*.json`, must not hide what a project versions.
+_VERSIONED = b"""# lowdim
+!/dvc.lock
+!/params.yaml
+!/conf/
+!/conf/**/*.yaml
+!/reports/
+!/reports/**
+"""
+
+
 def template(entry: Path | str) -> Path:
     return (TEMPLATE if TEMPLATE.exists() else PACKAGE.parents[1]) / entry  # a wheel, or a checkout
 
@@ -39,9 +51,8 @@ def check_free(target: Path) -> None:
         raise LowdimError(f"{target} is a file. Name a new or empty folder.")
     # DVC deletes a stage's outputs before it runs, so their places must be free too.
     places = (paths.CONF, paths.PARAMS, paths.LOCK, paths.REPORT.parent, paths.OUTPUTS)
-    if taken := [
-        entry for entry in (*TEMPLATE_ENTRIES, *map(str, places)) if (target / entry).exists()
-    ]:
+    entries = [entry for entry in (*TEMPLATE_ENTRIES, *map(str, places)) if entry != _IGNORE]
+    if taken := [entry for entry in entries if (target / entry).exists()]:
         raise LowdimError(
             f"{target} already holds {listing(taken, 4)}, which init keeps. Name a new folder."
         )
@@ -51,7 +62,10 @@ def check_free(target: Path) -> None:
 
 def install(drafted: Path, target: Path, private: Sequence[Path]) -> None:
     """Move a draft into place and commit it. `private` are the user's files inside `target`."""
-    with (drafted / ".gitignore").open("a", encoding="utf-8") as ignore:
+    if (theirs := target / _IGNORE).exists():  # ours come last, so that they hold
+        ours = (drafted / _IGNORE).read_bytes()
+        (drafted / _IGNORE).write_bytes(theirs.read_bytes() + b"\n" + _VERSIONED + ours)
+    with (drafted / _IGNORE).open("a", encoding="utf-8") as ignore:
         ignore.writelines(
             "/" + re.sub(r"([][*?\\ ])", r"\\\1", p.as_posix()) + "\n" for p in private
         )

@@ -18,6 +18,7 @@ from lowdim.pipeline.catalogue import BUILT_IN, Catalogue, read_yaml
 from lowdim.project import concurrency, layout, layout_1, paths, seal
 from lowdim.project.composition import load_as_hydra
 from lowdim.project.defaults import round_trip
+from lowdim.project.parameters import with_new_options
 from lowdim.project.scaffold import template
 from lowdim.storage.digests import hash_sources
 from lowdim.storage.files import write_text
@@ -82,14 +83,16 @@ def _slim(conf: Path, file: Path) -> bool:
     entry, catalogue = file.relative_to(conf).with_suffix("").as_posix(), Catalogue(conf)
     text, values = file.read_text(encoding="utf-8"), catalogue.read(entry, load_as_hydra)
     built_in = (BUILT_IN / f"{entry}.yaml").read_text(encoding="utf-8").splitlines()
-    usual = [line.split() for line in built_in]
+    usual = [line.split() for line in (*built_in, *layout_1.REWORDED)]
     slim = "".join(f"{line}\n" for line in text.splitlines() if line.split() not in usual)
     if slim.strip():
         file.write_text(slim, encoding="utf-8")
     else:
         file.unlink()
     with suppress(LowdimError):
-        if repr(catalogue.read(entry, load_as_hydra)) == repr(values):
+        if repr(catalogue.read(entry, load_as_hydra)) == repr(
+            with_new_options(file.parent.name, values)
+        ):
             return slim != text
     file.write_text(text, encoding="utf-8")
     return False

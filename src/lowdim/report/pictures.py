@@ -33,7 +33,9 @@ def gallery(exhibit: Gallery) -> Figure:
         axes.text(left - 0.06, (top + bottom) / 2, strip.label, ha="right", va="center")
         for column, image in enumerate(strip.images):
             x = left + column
-            axes.imshow(image, cmap="gray", vmin=0, vmax=1, extent=(x, x + 0.92, bottom, top))
+            is_stack = image.shape[2:] not in ((), (3,))  # of pages, which are shown as their mean
+            shown = image.mean(axis=2) if is_stack else image
+            axes.imshow(shown, cmap="gray", vmin=0, vmax=1, extent=(x, x + 0.92, bottom, top))
             if strip.captions:
                 text = "\n".join(shorten(line, 15) for line in strip.captions[column].split("\n"))
                 axes.text(x + 0.46, bottom + 0.04, text, ha="center", va="top", size=7.5)

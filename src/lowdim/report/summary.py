@@ -13,6 +13,7 @@ from lowdim.views.exhibits import Exhibit
 @dataclass(frozen=True, kw_only=True)
 class Report:
     params: Params
+    read: str  # the rows, features and classes
     metrics: dict[str, Any]  # of the run's own model, as are the next
     own_exhibits: list[Exhibit]
     study: Findings | None
@@ -51,9 +52,7 @@ class Report:
     def summary(self) -> str:
         steps = [f"{purpose}:  {command}" for purpose, command in self.next_steps.items()]
         notes = [f"Note: {note}" for note in self.notes]
-        return "\n".join(
-            [*notes, *[""] * bool(notes), self.answer, *steps, self.aside or ""]
-        ).strip()
+        return "\n".join([self.read, *notes, "", self.answer, *steps, self.aside or ""]).strip()
 
     @property
     def _own(self) -> Findings:

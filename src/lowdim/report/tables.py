@@ -50,12 +50,13 @@ def write_csv(
     rows: Iterable[Mapping[str, Any]],
     columns: Sequence[str] = (),
     exact: bool = False,
+    delimiter: str = ",",
 ) -> None:
     """`columns` picks and orders the columns, and is the header even with no rows."""
     rows = iter(rows)
     first = [row] if (row := next(rows, None)) else []
     columns = columns or (list(first[0]) if first else [])
-    writer = csv.writer(file, lineterminator="\n")
+    writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
     writer.writerow(map(_as_text, columns))
     for row in chain(first, rows):
         cells = row if exact else rounded_row(row)

@@ -2,12 +2,15 @@
 
 from lowdim.datasets.store import hash_dataset, save_dataset
 from lowdim.pipeline.reading import read
+from lowdim.project import handover
 from lowdim.stages.job import Job
 
 
 def run(job: Job) -> None:
-    dataset = read(job.spec, job.workspace.home)
+    workspace = job.workspace
+    dataset = handover.take(workspace.root, workspace.stamp(job.stage), job.folder)
+    if dataset is None:
+        save_dataset(job.folder, dataset := read(job.spec, workspace.home))
     print(f"Read {dataset.describe()}.")
     job.note(*dataset.notes)
-    save_dataset(job.folder, dataset)
     (job.folder / "hash.txt").write_text(hash_dataset(dataset))

@@ -26,6 +26,7 @@ def run(job: Job) -> None:
     study = workspace.load("study", "result")
     report = Report(
         params=params,
+        read=f"Read {viewer.dataset.describe()}.",
         metrics=workspace.load("evaluate", "metrics"),
         own_exhibits=workspace.load("evaluate", "exhibits"),
         study=study and explain(study, viewer),

@@ -3,7 +3,7 @@ name: images
 _target_: lowdim.datasets.Images
 path: ???  # absolute, or from the project's folder
 test_path: null  # test rows of their own; null splits `path`
-label: folder  # null ignores the folders
+label: folder  # top_folder takes none for a training or test set; null ignores the folders
 group: null  # a regular expression that finds the subject in a file's name
 image_size: 64  # the most pixels on the longer side, or [height, width]
 columns: null  # keep only these, by name or position

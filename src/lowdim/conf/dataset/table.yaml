@@ -1,10 +1,13 @@
-# Your table: CSV, TSV, Excel or Parquet, compressed or not.
+# Your table: CSV, TSV, Excel, Parquet, Feather, JSON Lines or ARFF.
 name: table
 _target_: lowdim.datasets.Table
 path: ???  # absolute, or from the project's folder
 test_path: null  # test rows of their own; null splits `path`
-label: null  # the column of classes, by name or position; null for none
-group: null  # a column whose rows stay together, such as a patient; null goes by names
+label: null  # the column of classes, by name or position, or a file; null for none
+label_column: null  # of a file of labels, if it has several that could be
+test_label: null  # a file of labels for `test_path`, if it has its own
+transpose: null  # true if the samples are in columns; null tells from the label
+group: null  # a column or a pattern whose rows stay together; null goes by IDs; false for none
 drop: []  # columns to set aside
 keep: []  # columns to use although they look like IDs or text
 categories: []  # columns of numbers that are categories

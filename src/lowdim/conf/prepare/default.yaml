@@ -5,3 +5,4 @@ split: stratified  # or plain: scikit-learn's train_test_split and unshuffled fo
 max_train: null  # use at most this many rows
 max_test: null
 take: sample  # which ones: a stratified sample, or the first
+near_copies: true  # keep near copies of a row on one side, in your own data

@@ -1,40 +1,103 @@
-"""Find a fitted table's columns in another table."""
+"""Read a table that must be like the training table: test rows, or new rows for a model."""
 
 from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 
-from lowdim.datasets.dataset import Layout
+from lowdim.datasets.dataset import Dataset, Layout
+from lowdim.datasets.names import names_rows
+from lowdim.datasets.tables import roles
+from lowdim.datasets.tables.cells import Reading
+from lowdim.datasets.tables.columns import Columns
+from lowdim.datasets.tables.features import Features, read_features
+from lowdim.datasets.tables.gathering import gather, preview
+from lowdim.datasets.tables.opening import open_cells
+from lowdim.datasets.tables.turning import turned
 from lowdim.errors import LowdimError, listing, suggest
 
 
-def match_columns(
-    names: list[str], has_header: bool, layout: Layout, wanted: list[str], where: str
-) -> dict[str, int]:
+def read_like(source: str | Path, layout: Layout, reading: Reading) -> Dataset:
+    """Each row keeps its ID, under the training table's heading or another, or else its number."""
+    table, position = open_like(source, layout, reading)
+    found = features_like(table, position, layout)
+    naming = position.get(layout.id_column or "")
+    if naming is None:
+        used = {position.get(name) for name in (*(layout.names or []), layout.label_column or "")}
+        spare = [column for column in range(len(table.names)) if column not in used][:20]
+        naming = next(iter(roles.naming(table, {c: roles.role_of(table, c) for c in spare})), None)
+    return Dataset(
+        found.rows,
+        layout if naming is None else replace(layout, id_column=table.names[naming]),
+        ids=None if naming is None else table.strings(naming),
+        numbers=table.rows + 1,
+        level_names=found.level_names,
+        notes=table.notes,
+    )
+
+
+def open_like(
+    source: str | Path, layout: Layout, reading: Reading, *also: str
+) -> tuple[Columns, dict[str, int]]:
+    """The table, and where the training columns are. It must have the features and `also`."""
+    features = layout.names or []
+    known = [*features, *(layout.file_columns or [])]
+    reading = replace(reading, known=known, missing=layout.missing, usual_decimal=layout.decimal)
+    cells = open_cells(source, replace(reading, transpose=None))
+    head = preview(cells, reading)
+    try:
+        position = _match(head, layout, [*features, *also])
+    except LowdimError:
+        if not set(features).isdisjoint(head.names) or len(head) < 2:
+            raise
+        table = gather(open_cells(source, replace(reading, transpose=True)), reading)
+        if table.holding(features) is None:
+            raise
+        table = turned(table, features, ())
+        return table, _match(table, layout, [*features, *also])
+    numbers = set(features) - {features[index] for index in layout.categorical}
+    spelled = {head.names[column] for name, column in position.items() if name not in numbers}
+    table = gather(cells, reading, lambda name: name in spelled or _is_spare_id(name, numbers))
+    return table, _match(table, layout, [*features, *also])
+
+
+def features_like(table: Columns, position: dict[str, int], layout: Layout) -> Features:
+    columns = [position[name] for name in layout.names or []]
+    levels = layout.levels or [[]] * len(layout.categorical)
+    known = {columns[index]: names for index, names in zip(layout.categorical, levels, strict=True)}
+    return read_features(table, columns, known, layout.missing, layout.decimal)
+
+
+def _is_spare_id(name: str, numbers: set[str]) -> bool:
+    return name not in numbers and names_rows(name)
+
+
+def _match(table: Columns, layout: Layout, wanted: list[str]) -> dict[str, int]:
     """The position of each known column: by name, or by order if either table has no names."""
-    known = layout.file_columns or layout.names or []
-    if has_header and layout.has_header:
-        loosely = {_loose(name): i for i, name in enumerate(names)}
-        exactly = {name: i for i, name in enumerate(names)}
-        known_names = set(known)
-        position = {name: exactly[name] for name in known if name in exactly}
-        for name in known_names - position.keys():
-            if (i := loosely.get(_loose(name))) is not None and names[i] not in known_names:
-                position[name] = i
+    known, names = layout.file_columns or layout.names or [], table.names
+    known_names = {*known, *wanted}
+    if table.headings and layout.has_header:
+        loosely = {_loose(name): i for i, name in enumerate(names) if name not in known_names}
+        position = {name: i for i, name in enumerate(names) if name in known_names}
+        lacking = {name: _loose(name) for name in known_names - position.keys()}
+        position |= {name: loosely[key] for name, key in lacking.items() if key in loosely}
     else:
+        columns = [c for c in range(len(names)) if table.typed.get(c) != roles.INDEX]
         without_label = [name for name in known if name != layout.label_column]
         orders = (known, without_label, layout.names or [])
-        order = next((order for order in orders if len(order) == len(names)), None)
+        order = next((order for order in orders if len(order) == len(columns)), None)
         if order is None:
             raise LowdimError(
-                f"{where} has {len(names)} columns, and they cannot be matched by name. "
+                f"{table.path} has {len(columns)} columns, and they cannot be matched by name. "
                 f"Give the {len(without_label)} columns of the training data, in its order"
                 + (", or images." if layout.image_shape else ".")
             )
-        position = {name: i for i, name in enumerate(order)}
+        position = dict(zip(order, columns, strict=True))
     if absent := [name for name in wanted if name not in position]:
-        spare = [name for name in names if name not in set(known)]
-        hint = f" {suggest(absent[0], spare)}" if spare else ""
+        used = set(position.values())
+        spare = [name for column, name in enumerate(names) if column not in used]
+        hint = f" {suggest(absent[0], spare[:1000])}" if spare else ""
         raise LowdimError(
-            f"{where} lacks columns of the training data: {listing(absent)}. "
+            f"{table.path} lacks columns of the training data: {listing(absent)}. "
             f"Add or rename them.{hint if hint.endswith('?') else ''}"
         )
     return position

@@ -1,141 +1,153 @@
-"""Decide what each column of a table is, from its name and values. Labels play no part."""
-
-import re
-from collections import defaultdict
-from collections.abc import Iterable
+"""Decide what each column of a table is, from its name, type and values. Labels play no part."""
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from lowdim.datasets.tables.grid import Grid
-from lowdim.datasets.tables.values import Chunk
-from lowdim.errors import Cure, LowdimError
+from lowdim.datasets.groups import LEAST_IDS, LEAST_SUBJECTS
+from lowdim.datasets.names import is_id_name, is_index_name, names_rows, names_subjects
+from lowdim.datasets.order import ROW_NUMBER, SERIAL
+from lowdim.datasets.tables.cells import Cells
+from lowdim.datasets.tables.columns import Columns
+from lowdim.datasets.tables.values import Array, Texts, as_text, is_text, matches
 
 NUMBER, CATEGORY = "number", "category"
 # The other roles are reasons to set a column aside.
-EMPTY, ROW_NUMBER, ID, DATES, TEXT = "empty", "row number", "ID", "dates", "free text"
+EMPTY, INDEX, ID, DATES, TEXT = "empty", "index", "ID", "dates", "free text"
+NESTED = "bytes, records or uneven lists"
+
+REPEATING = (ID, SERIAL, TEXT)  # rows that share such a value belong together
 
 _MOST_LEVELS = 1000
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z](Id|ID)$")
-_SUBJECT_NAME = re.compile(
-    r"(?i)(subject|subj|patient|participant|person|individual|donor|animal|mouse|speaker|customer"
-    r"|user)[\W_]*(id|no|nr|num|number|code|name)?\.?"
-)
-LEAST_SUBJECTS = 10  # fewer values are a category, such as a school subject
-_INDEX_NAME = re.compile(r"(?i)unnamed: \d+|index|idx|row|#|no\.?|nr\.?|__index_level_\d+__")
-_DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}(\s|$)")
+
+_DATE = r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}\b|\d\d?:\d\d:\d\d)"
+# A measurement that is no bare number, as in `<0.05` and `12 kg`.
+_QUANTITY = r"^([<>≤≥~]|[-+]?\d[\d.,]*( [^ 0-9]\S{0,7}|\W)$)"
 
 
-class Survey:
-    """What one pass over the rows shows of every column."""
-
-    def __init__(self, grid: Grid, chunks: Iterable[Chunk], decimal: str | None) -> None:
-        self._grid, self._decimal = grid, decimal
-        self.n_rows = 0
-        self._filled, self._commas, self._dots, self._rises, self._falls = np.zeros(
-            (5, grid.width), int
-        )
-        self._numbers = {mark: np.zeros(grid.width, int) for mark in ".,"}
-        self._whole = np.ones(grid.width, bool)
-        self._low, self._high = np.full(grid.width, np.inf), np.full(grid.width, -np.inf)
-        self._total, self._last = np.zeros(grid.width), np.full(grid.width, np.nan)
-        self._texts: defaultdict[int, set[str]] = defaultdict(set)
-        with np.errstate(invalid="ignore"):
-            for chunk in chunks:
-                self._add(chunk)
-        if not self.n_rows:
-            raise LowdimError(f"{grid.path} has no rows of data. Give one row per sample.")
-
-    def role(self, column: int, keep: bool) -> str:
-        """`keep` allows only the roles of a feature."""
-        filled, name = self._filled[column], self._grid.names[column]
-        numbers = max(counts[column] for counts in self._numbers.values())
-        texts = self._texts.get(column, set())
-        if not keep:
-            if not filled:
-                return EMPTY
-            countable = numbers < filled or self._whole[column]
-            if countable and _INDEX_NAME.fullmatch(name) and (column == 0 or name[0] == "_"):
-                return ROW_NUMBER
-            if countable and (_ID_NAME.search(name) or self.names_subjects(column)):
-                return ID
-            if self._counts_rows(column):
-                return ROW_NUMBER
-        # A few words among numbers are mistakes, to be reported when the column is read.
-        words = filled - numbers
-        if words <= filled / 10 or (words < numbers and (words <= 2 or len(texts) > 20)):
-            return NUMBER
-        if sum(text.startswith("[") and len(text) > 40 for text in texts) > len(texts) / 2:
-            raise LowdimError(
-                f"{self._grid.path}: the column '{name}' holds lists as text.",
-                "save the table as Parquet",
-                "the lists as an array (.npy)",
-                Cure("name the column in {}", "dataset.drop"),
-            )
-        if keep:
-            return CATEGORY
-        if sum(bool(_DATE.match(text)) for text in texts) > len(texts) / 2:
-            return DATES
-        if len(texts) > _MOST_LEVELS or len(texts) > max(filled / 2, 5):
-            return TEXT if np.mean([" " in text for text in texts]) > 0.5 else ID
+def by_type(head: Array, cells: Cells) -> str | None:
+    """The role that a column's type settles, if any."""
+    kind = head.type
+    if is_text(kind):  # a program that has types wrote 02134 as text for a reason
+        return CATEGORY if cells.is_typed and matches(as_text(head), r"^0\d+$").any() else None
+    if pa.types.is_dictionary(kind) or pa.types.is_boolean(kind):
         return CATEGORY
+    if pa.types.is_duration(kind):
+        return None
+    if pa.types.is_temporal(kind) or getattr(kind, "extension_name", "") == "pandas.period":
+        return DATES
+    kinds = (pa.types.is_binary, pa.types.is_large_binary, pa.types.is_fixed_size_binary)
+    return NESTED if any(test(kind) for test in kinds) and not _is_utf8(head) else None
 
-    def names_subjects(self, column: int) -> bool:
-        named = _SUBJECT_NAME.fullmatch(self._grid.names[column])
-        return bool(named) and self.variety(column) >= LEAST_SUBJECTS
 
-    def variety(self, column: int) -> float:
-        """Roughly how many rows a column tells apart, up to a thousand."""
-        if column in self._texts:
-            return min(len(self._texts[column]), _MOST_LEVELS)
-        return float(min(self._high[column] - self._low[column] + 1, self.n_rows, _MOST_LEVELS))
+def naming(table: Columns, found: dict[int, str]) -> list[int]:
+    """The columns that can name a row. IDs that tell most rows apart come first."""
+    columns = [column for column, role in found.items() if role in (ID, SERIAL, ROW_NUMBER)]
+    if len(columns) < 2:
+        return columns
+    share = {column: len(pc.unique(table.cells(column))) / len(table) for column in columns}
+    return sorted(columns, key=lambda c: (share[c] < 0.9, found[c] != ID, -share[c]))
 
-    def n_missing(self, columns: list[int]) -> int:
-        return int((self.n_rows - self._filled[columns]).sum())
 
-    def decimal_marks(self, columns: list[int], otherwise: str | None = None) -> dict[int, str]:
-        """Each column's mark: by its own cells, or else by those of the other columns."""
-        if self._decimal:
-            return dict.fromkeys(columns, self._decimal)
-        lead = np.sign(self._numbers["."] - self._numbers[","])
-        marks = {1: ".", -1: ",", 0: otherwise}
-        usual = marks[int(np.sign(lead[columns].sum()))]
-        for column in columns:
-            some_dots = 0 < self._dots[column] < self._filled[column]
-            if not lead[column] and usual is None and (self._commas[column] or some_dots):
-                raise LowdimError(
-                    f"{self._grid.path}, column '{self._grid.names[column]}': a number such as "
-                    f"1{'.' if some_dots else ','}234 can mean a thousand or about one.",
-                    Cure("name the decimal mark with {}", "dataset.decimal", ","),
-                    Cure("{}", "dataset.decimal", "."),
-                )
-        return {c: (marks[int(lead[c])] if lead[c] else usual) or "." for c in columns}
+def role_of(table: Columns, column: int) -> str:
+    typed, name = table.typed.get(column), table.names[column]
+    if typed in (DATES, NESTED):
+        return typed
+    if column in table.places:
+        if column in table.empty:
+            return EMPTY
+        if not (names_rows(name) or is_index_name(name)):
+            return NUMBER
+    elif table.is_prose(column):
+        return TEXT
+    survey = _Survey(table.text(column))
+    if not survey.n_filled:
+        return EMPTY
+    if survey.are_dates:
+        return DATES
+    if survey.are_whole and _is_saved_index(table, column, survey):
+        return ROW_NUMBER
+    if typed == INDEX or (not survey.are_fractions and survey.are_ids_called(name)):
+        return ID
+    if typed != CATEGORY and survey.are_numbers:
+        return NUMBER
+    if survey.n_values > min(max(survey.n_filled / 2, 5), _MOST_LEVELS):
+        return TEXT if survey.text.match(" ").mean() > 0.5 else ID
+    return ID if survey.are_repeated_ids else CATEGORY
 
-    def _counts_rows(self, column: int) -> bool:
-        """Whole numbers that only rise or fall, or that are a shuffled run such as 1 to n."""
-        n, low, high = self.n_rows, self._low[column], self._high[column]
-        if n < 8 or not self._whole[column] or self._numbers["."][column] < n:
+
+def feature_role(table: Columns, column: int) -> str:
+    """For a column that the user chose."""
+    if column in table.places:
+        return NUMBER
+    if (typed := table.typed.get(column)) == NESTED:
+        return NESTED
+    return NUMBER if typed != CATEGORY and _Survey(table.text(column)).are_numbers else CATEGORY
+
+
+class _Survey:
+    def __init__(self, text: Texts) -> None:
+        self.text, self._filled = text, ~text.missing
+        self.n_values, self.n_filled = self._filled.sum(), text.counts[self._filled].sum()
+
+    @property
+    def are_whole(self) -> bool:
+        return bool(self.text.match(r"^-?\d+(\.0+)?$")[self._filled].all())
+
+    @property
+    def are_fractions(self) -> bool:
+        return not (self.text.is_word.any() or self.are_whole)
+
+    @property
+    def are_dates(self) -> bool:
+        return bool(self.text.match(_DATE).sum() > self.n_values / 2)
+
+    @property
+    def are_numbers(self) -> bool:
+        """A few kinds of words among numbers are mistakes, which stop the run later."""
+        text = self.text
+        n_words, n_numbers = text.counts[text.is_word].sum(), text.counts[text.is_number].sum()
+        if not n_words or not n_numbers:
+            return not n_words
+        quantities = text.is_word & text.match(_QUANTITY)
+        kinds = (text.is_word & ~quantities).sum() + quantities.any()
+        if kinds > 5:
+            return bool(n_words < n_numbers and text.match(r"^-?\d*[.,]\d+$").sum() > kinds)
+        varied = text.is_number.sum() > min(max(n_numbers / 2, kinds), 10)
+        return bool(varied or n_words <= self.n_filled / 10 or n_words <= 2 < n_numbers)
+
+    def are_ids_called(self, name: str) -> bool:
+        """A `subject` with a few words is one at school."""
+        coded = self.text.match(r"\d")[self._filled].all()
+        enough = self.n_values >= (LEAST_SUBJECTS if coded else LEAST_IDS)
+        return bool(is_id_name(name) or (names_subjects(name) and enough))
+
+    @property
+    def are_repeated_ids(self) -> bool:
+        """Serial names such as S01, many values with a few rows each, or equal runs of rows."""
+        if self.n_values < LEAST_IDS:
             return False
-        shuffled_run = high - low == n - 1 and self._total[column] == n * (low + high) / 2
-        return bool(shuffled_run or max(self._rises[column], self._falls[column]) == n - 1)
+        values, counts = self.text.values.filter(self._filled), self.text.counts[self._filled]
+        forms = pc.unique(pc.replace_substring_regex(values, r"\d+", "0")).to_pylist()
+        serial = len(forms) == 1 and forms[0][0].isalpha()
+        in_runs = np.count_nonzero(np.diff(self.text.codes)) < len(self.text.values)
+        few_each = counts.mean() <= min(10, self.n_values / 3)
+        return bool(serial or few_each or (in_runs and counts.min() == counts.max()))
 
-    def _add(self, chunk: Chunk) -> None:
-        self.n_rows += chunk.shape[0]
-        self._filled += (~chunk.missing).sum(axis=0)
-        self._commas += (chunk.holds(",") & chunk.is_number(".")).sum(axis=0)
-        if self._grid.cells.delimiter_used == ";":  # where a dot is as likely to group thousands
-            self._dots += (chunk.holds(".") & chunk.is_number(",")).sum(axis=0)
-        for mark, counts in self._numbers.items():
-            counts += chunk.is_number(mark).sum(axis=0)
-        values = chunk.numbers(".")
-        self._whole &= ((values == np.rint(values)) | chunk.missing).all(axis=0)
-        self._low = np.fmin(self._low, np.fmin.reduce(values))
-        self._high = np.fmax(self._high, np.fmax.reduce(values))
-        self._total += values.sum(axis=0)
-        steps = np.diff(values, axis=0, prepend=self._last[None])
-        self._rises += (steps > 0).sum(axis=0)
-        self._falls += (steps < 0).sum(axis=0)
-        self._last = values[-1]
-        has_text = ~(chunk.is_number(".") | chunk.is_number(",") | chunk.missing).all(axis=0)
-        for column in np.flatnonzero(has_text).tolist():
-            if len(self._texts[column]) <= _MOST_LEVELS:
-                self._texts[column].update(text[:80] for text in chunk.column(column) if text)
+
+def _is_saved_index(table: Columns, column: int, survey: _Survey) -> bool:
+    """Under an index's name: the first column, or any that tells most rows apart."""
+    name = table.names[column]
+    if not is_index_name(name):
+        return False
+    if name[0] == "X":  # R's name for it, and also a coordinate's
+        return "Y" not in table.names and survey.n_values == len(table) > LEAST_IDS
+    saved = column == 0 or name.startswith(("Unnamed: 0", "__", "level_"))
+    return bool(saved or survey.n_values > len(table) / 2)
+
+
+def _is_utf8(cells: Array) -> bool:
+    try:
+        return not matches(cells.cast(pa.string()).fill_null(""), r"[\x00-\x08]").any()
+    except pa.ArrowInvalid:
+        return False

@@ -1,0 +1,59 @@
+"""Read arrays that must be like the training rows: test rows, or new rows for a model."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from lowdim.datasets.arrays.base import ArrayFile, as_rows
+from lowdim.datasets.arrays.beside import ids_in
+from lowdim.datasets.arrays.opening import open_arrays
+from lowdim.datasets.dataset import Dataset, Layout
+from lowdim.errors import LowdimError, listing
+from lowdim.numerics.blocks import Rows, is_sparse, map_rows, stored_width
+
+
+def read_like(path: Path, layout: Layout, name: str | None) -> Dataset:
+    file = open_arrays(path)
+    one_row = list(file.shapes.values()) in (
+        [(layout.n_source_features,)],
+        [tuple(layout.image_shape or [0])],
+    )
+    if one_row:
+        array = file.read(next(iter(file.shapes)))[None]
+    else:
+        array = array_like(file, name or file.rows_name(), layout)
+    sides = [side for side in array.shape[1:] if side > 1]
+    if layout.image_shape and len(sides) > 1 and sides != layout.image_shape:
+        raise LowdimError(
+            f"The model was fitted on images of shape {layout.image_shape}, and {path} holds "
+            f"{sides}. Resize them, or move their colour axis last."
+        )
+    rows = as_rows([array], path)
+    return Dataset(
+        rows, replace(layout, kind="array", id_column=None), ids=ids_in(file, rows.shape[0])
+    )
+
+
+def array_like(file: ArrayFile, name: str, layout: Layout) -> Rows:
+    """With the training features, in their order: by name if both have names."""
+    array, width = file.read(name), layout.n_source_features
+    if file.first_index is not None:  # it has no column for features that are zero in every row
+        array = array[:, layout.first_index :]
+        array.resize((array.shape[0], width))
+    elif layout.transposed and array.ndim == 2 and array.shape[0] == width:
+        array = turned(array)
+    ours = layout.file_columns if layout.selected else layout.names
+    theirs = file.feature_names(name)
+    if not (ours and theirs) or ours == theirs:
+        return array
+    position = {feature: column for column, feature in enumerate(theirs)}
+    if absent := [feature for feature in ours if feature not in position]:
+        raise LowdimError(
+            f"{file.path} lacks features of the training data: {listing(absent)}.",
+            "add or rename them",
+        )
+    columns = [position[feature] for feature in ours]
+    return map_rows(lambda block: block[:, columns], array, stored_width(array))
+
+
+def turned(array: Rows) -> Rows:
+    return array.T.tocsr() if is_sparse(array) else array.T

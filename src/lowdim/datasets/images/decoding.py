@@ -1,0 +1,231 @@
+"""Turn an image file into pixels: upright, on white, and with all of its bits and pages."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import ExifTags, Image, ImageOps
+
+from lowdim.datasets.limits import MOST_IMAGE_PIXELS
+from lowdim.errors import LowdimError
+from lowdim.numerics import resources
+from lowdim.numerics.blocks import spans, stack
+from lowdim.numerics.borrowing import Borrowed
+from lowdim.numerics.overhearing import overheard
+from lowdim.numerics.progress import progress
+from lowdim.numerics.threads import thread_map
+
+DEEP_WHITE = 65535
+_RESAMPLING = Image.Resampling.LANCZOS
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+_BATCH = 32
+_SIGNATURE_BYTES = 26
+_TIFF = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+# For each EXIF orientation: whether the axes swap, and then the steps down and across.
+_UPRIGHT = {2: (0, 1, -1), 3: (0, -1, -1), 4: (0, -1, 1), 5: (1, 1, 1), 6: (1, 1, -1)}
+_UPRIGHT |= {7: (1, -1, -1), 8: (1, -1, 1)}
+
+
+@dataclass(frozen=True)
+class Form:
+    height: int
+    width: int
+    colour: bool
+    deep: bool  # more than 8 bits
+    n_pages: int = 1
+
+
+def form_of(file: Path) -> Form:
+    with _explained(file):
+        if (pages := _deep_pages(file)) is not None:
+            count, height, width, channels = pages.shape
+            return Form(height, width, channels == 3, pages.dtype.itemsize > 1, count)
+        with _opened(file) as image:
+            swapped = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1), (0,))[0]
+            height, width = image.size if swapped and image.format != "TIFF" else image.size[::-1]
+            return Form(height, width, Image.getmodebase(image.mode) != "L", image.mode[0] in "IF")
+
+
+def decode_all(
+    files: Sequence[Path], shape: Sequence[int], white: int = 255, n_pages: int | None = None
+) -> np.ndarray:
+    parts = spans(len(files), _BATCH)
+    batches = thread_map(
+        lambda part: np.stack([decode(file, shape, white, n_pages) for file in files[part]]),
+        parts,
+        item_bytes=128 * resources.MB,
+    )
+    return stack(progress(batches, "Images", len(parts)), len(files))
+
+
+def decode(
+    file: Path, shape: Sequence[int], white: int = 255, n_pages: int | None = None
+) -> np.ndarray:
+    """Scaled to cover `shape` and cropped to its centre. With no `n_pages`, only page 1."""
+    size, dtype = (shape[1], shape[0]), np.min_scalar_type(white)
+    colour = len(shape) == 3 and shape[2] == 3 * (n_pages or 1)
+    with _explained(file):
+        pages = _deep_pages(file)
+        if n_pages and n_pages != (found := 1 if pages is None else len(pages)):
+            raise LowdimError(
+                f"{file} has {found} page(s) or channel(s), and the other images have {n_pages}. "
+                "Give all images the same ones."
+            )
+        if pages is None:
+            image = _ordinary(file, size)
+            if image.mode[0] not in "IF":
+                image = image.convert("RGB" if colour else "L")
+                image = image if image.size == size else ImageOps.fit(image, size, _RESAMPLING)
+                return np.asarray(image, dtype) * (white // 255)
+            pages = np.asarray(image, np.float32 if image.mode == "F" else np.int32)[
+                None, ..., None
+            ]
+    shades = _from_zero_to_one(pages[: n_pages or 1], file)
+    if colour != (shades.shape[3] == 3):
+        shades = shades.repeat(3, axis=3) if colour else shades @ _LUMA[:, None]
+    planes = [Image.fromarray(plane) for page in shades for plane in page.transpose(2, 0, 1)]
+    fitted = [p if p.size == size else ImageOps.fit(p, size, _RESAMPLING) for p in planes]
+    return (
+        np.rint(np.dstack(list(map(np.asarray, fitted))).clip(0, 1) * white)
+        .astype(dtype)
+        .reshape(shape)
+    )
+
+
+def _ordinary(file: Path, size: tuple[int, int]) -> Image.Image:
+    with _opened(file) as opened:
+        opened.draft(None, (2 * max(size), 2 * max(size)))  # JPEG can decode straight to a fraction
+        _check_size(file, opened.width * opened.height, 12)
+        image = ImageOps.exif_transpose(opened)
+    if image.mode[0] in "IF" or not image.has_transparency_data:
+        return image
+    return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+
+
+def _deep_pages(file: Path) -> np.ndarray | None:
+    """Pages, rows, columns, and 1 or 3 channels. None if Pillow reads the whole image right."""
+    with file.open("rb") as content:
+        start = content.read(_SIGNATURE_BYTES)
+    if start[:4] in _TIFF:
+        return _tiff_pages(file)
+    if start[1:4] != b"PNG" or start[24:25] != b"\x10":  # its bits in each channel
+        return None
+    from imagecodecs import png_decode
+
+    with _opened(file) as image:
+        _check_size(file, image.width * image.height, 32)
+        orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+    pixels = np.atleast_3d(png_decode(file.read_bytes()))
+    return _upright(_on_white(pixels) if pixels.shape[2] in (2, 4) else pixels, orientation)[None]
+
+
+def _tiff_pages(file: Path) -> np.ndarray | None:
+    from tifffile import EXTRASAMPLE, PHOTOMETRIC, TiffFile
+
+    with _quiet_tifffile, TiffFile(file) as tiff:
+        first = tiff.pages.first
+        kinds = PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.RGB
+        if first.photometric not in kinds and len(tiff.pages) == 1:
+            return None
+        same = [page for page in tiff.pages if page.shape == first.shape]  # without thumbnails
+        _check_size(file, len(same) * first.size, 12)
+        orientation, pages = first.tags.valueof("Orientation", 1), []
+        for page in same:
+            pixels = page.asarray(maxworkers=1)
+            pixels = np.moveaxis(pixels, 0, 2) if first.axes[0] == "S" else np.atleast_3d(pixels)
+            if first.bitspersample < 8:
+                pixels = pixels.astype(np.uint8) * (255 // (2**first.bitspersample - 1))
+            if first.photometric == PHOTOMETRIC.MINISWHITE:
+                deep = 2**first.bitspersample - 1 if first.bitspersample >= 8 else 255
+                pixels = (1 if pixels.dtype.kind == "f" else deep) - pixels
+            if first.extrasamples in ((EXTRASAMPLE.ASSOCALPHA,), (EXTRASAMPLE.UNASSALPHA,)):
+                pixels = _on_white(pixels)
+            pixels = _upright(pixels, orientation)
+            is_colour = pixels.shape[2] == 3 and first.photometric != PHOTOMETRIC.MINISBLACK
+            pages += [pixels] if is_colour else np.dsplit(pixels, pixels.shape[2])
+    return np.stack(pages)
+
+
+def _upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
+    swapped, down, across = _UPRIGHT.get(orientation, (0, 1, 1))
+    return (pixels.swapaxes(0, 1) if swapped else pixels)[::down, ::across]
+
+
+def _white_of(dtype: np.dtype) -> int:
+    return 1 if dtype.kind == "f" else 255 if dtype.itemsize == 1 else DEEP_WHITE
+
+
+def _on_white(pixels: np.ndarray) -> np.ndarray:
+    """The last channel is alpha."""
+    white = _white_of(pixels.dtype)
+    cover = pixels[..., -1:] / np.float32(white)
+    blended = pixels[..., :-1] * cover + white * (1 - cover)
+    return (blended if white == 1 else np.rint(blended)).astype(pixels.dtype)
+
+
+def _from_zero_to_one(values: np.ndarray, file: Path) -> np.ndarray:
+    """Cameras fill as few as 10 of the 16 bits, so all are kept."""
+    white = _white_of(values.dtype)
+    if not 0 <= values.min() <= values.max() <= white:
+        raise LowdimError(
+            f"{file} has values outside 0 to {white}, so its white is unknown. "
+            "Save the images with 8 or 16 bits, or as one array."
+        )
+    return np.divide(values, white, dtype=np.float32)
+
+
+def _check_size(file: Path, n_pixels: int, bytes_each: int) -> None:
+    if n_pixels > MOST_IMAGE_PIXELS:
+        raise Image.DecompressionBombError
+    if (needed := bytes_each * n_pixels) > 128 * resources.MB:
+        resources.require_memory(needed, f"Decoding {file}", "shrink the image")
+
+
+@Borrowed
+def _our_size_limit() -> Iterator[None]:
+    # Pillow warns at its limit, and refuses at twice that.
+    usual, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MOST_IMAGE_PIXELS // 2
+    yield
+    Image.MAX_IMAGE_PIXELS = usual
+
+
+@Borrowed
+def _quiet_tifffile() -> Iterator[None]:
+    logger = logging.getLogger("tifffile")
+    usual, logger.disabled = logger.disabled, True
+    yield
+    logger.disabled = usual
+
+
+@contextmanager
+def _opened(file: Path) -> Iterator[Image.Image]:
+    # From a name, Pillow would map an uncompressed file, and scramble one that is turned.
+    with _our_size_limit, overheard(), file.open("rb") as content:
+        if file.suffix.lower() in (".heic", ".heif") or content.read(12)[4:11] == b"ftyphei":
+            from pi_heif import HeifImageFile
+
+            content.seek(0)
+            yield HeifImageFile(content)
+        else:
+            yield Image.open(content)
+
+
+@contextmanager
+def _explained(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except LowdimError:
+        raise
+    except Image.DecompressionBombError as error:
+        raise LowdimError(
+            f"{file} has more than the limit of {MOST_IMAGE_PIXELS:,} pixels. Shrink it."
+        ) from error
+    except (OSError, ValueError, SyntaxError, RuntimeError, IndexError, EOFError) as error:
+        cause = "its format is unknown" if "cannot identify" in str(error) else error
+        raise LowdimError(
+            f"{file} is not an image that can be read ({cause}). "
+            "Save it again as JPEG or PNG, or remove it."
+        ) from error

@@ -1,0 +1,90 @@
+"""Find the columns of numbers that only record the order of a file.
+
+They teach nothing, and they give the class away if the file was written class by class.
+"""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from lowdim.numerics.blocks import rows_per_block, spans
+
+ROW_NUMBER, CLOCK, SERIAL = "row number", "clock", "serial number"
+
+_LEAST_ROWS = 8
+_TIME_NAME = re.compile(
+    r"(?i:(^|[\W_])(t|ts|date|day|week|month|year|hour|min|minute|sec|second|ms|epoch|clock|elapsed"
+    r"|frame|tick|order|run|zeit)s?($|[\W_])|time|stamp)"
+)
+_EVEN = 0.45, 2.2  # times the usual step: wide enough for a clock that was rounded
+_DENSE = 20  # a shuffled count still has one value in so many
+
+
+def order_columns(
+    rows: np.ndarray, candidates: Sequence[int], names: Sequence[str] | None = None
+) -> dict[int, str]:
+    """Those among the candidates, each with its kind."""
+    if len(rows) < _LEAST_ROWS:
+        return {}
+    timed = [c for c in candidates if names and _TIME_NAME.search(names[c])]
+    found = {c: kind for c in _suspects(rows, candidates) if (kind := _kind(rows[:, c]))}
+    if len(found) > len(candidates) / 2 and (len(found) > 2 or len(candidates) == 1):
+        found = {}  # then they are the data, such as ranks or curves that grow
+    found |= {column: CLOCK for column in timed if _runs_one_way(_steps(rows[:, column]))}
+    return dict(sorted(found.items()))
+
+
+def _suspects(rows: np.ndarray, candidates: Sequence[int]) -> Iterator[int]:
+    """The few that the first rows do not rule out."""
+    top = rows[: max(_DENSE * math.isqrt(len(rows)), 400)]
+    for part in spans(len(candidates), rows_per_block(4 * len(top))):
+        columns = np.array(candidates[part])
+        block = np.ascontiguousarray(top[:, columns].T, float)
+        steps = np.diff(block)
+        rises, falls = (steps > 0).sum(axis=1), (steps < 0).sum(axis=1)
+        one_way = np.minimum(rises, falls) < 0.1 * np.maximum(rises, falls)
+        block.sort()
+        gaps = np.diff(block)
+        dense = np.nansum(gaps, axis=1) < _DENSE * len(rows) * np.fmin.reduce(gaps, axis=1)
+        yield from columns[one_way | dense].tolist()
+
+
+def _kind(column: np.ndarray) -> str | None:
+    values = column[~np.isnan(column)].astype(float)
+    if len(values) < max(_LEAST_ROWS, len(column) / 2):
+        return None
+    steps, levels = np.diff(values), np.unique(values)
+    whole, distinct = (levels == np.rint(levels)).all(), len(levels) == len(values)
+    if distinct and ((whole and _runs_one_way(steps)) or _is_a_shuffled_count(levels)):
+        return ROW_NUMBER if whole else CLOCK
+    if whole and _counts_samples(values, steps):
+        return SERIAL
+    usual = np.median(steps)
+    even = usual and np.mean((steps / usual > _EVEN[0]) & (steps / usual < _EVEN[1])) >= 0.9
+    # A clock may start again, but a coordinate of a grid does so all the time.
+    return CLOCK if even and len(values) >= 10 and len(levels) > len(values) / 4 else None
+
+
+def _steps(column: np.ndarray) -> np.ndarray:
+    return np.diff(column[~np.isnan(column)].astype(float))
+
+
+def _runs_one_way(steps: np.ndarray) -> bool:
+    return bool((steps > 0).any() != (steps < 0).any())
+
+
+def _is_a_shuffled_count(levels: np.ndarray) -> bool:
+    """So many measurements, so close together, would have met by chance."""
+    slots = (levels[-1] - levels[0]) / np.diff(levels).min() + 1
+    is_full = slots < len(levels) + 0.5
+    return bool(is_full or (len(levels) ** 2 / slots > 40 and slots <= _DENSE * len(levels)))
+
+
+def _counts_samples(values: np.ndarray, steps: np.ndarray) -> bool:
+    """As in 1, 1, 1, 2, 2, 2... A file sorted by age differs: it starts later, in uneven runs."""
+    if not np.isin(steps, (0, 1)).all() or steps.sum() < 9:
+        return False
+    runs = np.diff(np.flatnonzero(steps), prepend=-1, append=len(steps))
+    return bool(values[0] in (0, 1) or np.mean(runs == np.median(runs)) >= 0.8)

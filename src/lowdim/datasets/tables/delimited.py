@@ -1,0 +1,225 @@
+"""CSV and other delimited text. Arrow parses each block of lines, and `csv` an irregular one."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+
+import chardet
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv as arrow_csv
+
+from lowdim.datasets.limits import MOST_LINE_CHARACTERS
+from lowdim.datasets.tables.cells import HEAD_ROWS, Batch, Cells, Piece, Reading
+from lowdim.datasets.tables.header import Header, Line, find_header, head_of
+from lowdim.datasets.tables.values import Mark
+from lowdim.datasets.unpacking import checked_size, unpacked
+from lowdim.errors import Cure, LowdimError, advise
+from lowdim.numerics.borrowing import Borrowed
+
+_DELIMITERS = "\t;|, "  # among equals the earlier wins, since commas also serve as decimal marks
+_SAMPLE_BYTES = 2**23
+_BLOCK_CHARACTERS = 2**20
+_BLOCK_ROWS = 32  # at least, since each block costs some work for each column
+# Unicode and the Windows code pages. Among all encodings, a few accents are too little to go on.
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+_ENCODINGS += [
+    "gb18030",
+    *(f"cp{page}" for page in (1252, 1250, 1251, *range(1253, 1257), 932, 949)),
+]
+_PRIOR = {"Windows-1252": 2}  # far the commonest, and a few words fit its neighbours as well
+_END = "\0end"  # an unclosed quote swallows this last line, which gives it away
+_NULLS = ["", "NA", "?"]  # a longer list slows every column, and the others are found in text
+
+
+@dataclass(frozen=True)
+class _Block:
+    """Whole lines, which end outside quotes."""
+
+    text: str
+    first: int  # the number of its first line
+    n_lines: int
+
+
+@Borrowed
+def _long_cells() -> Iterator[None]:
+    """By itself, `csv` stops at 128 KB in a cell."""
+    usual = csv.field_size_limit(MOST_LINE_CHARACTERS)
+    yield
+    csv.field_size_limit(usual)
+
+
+@_long_cells
+def open_delimited(path: Path, reading: Reading) -> Cells:
+    checked_size(path)
+    encoding = reading.encoding or _encoding_of(path)
+    delimiter = reading.delimiter or _delimiter_of(next(_blocks(path, encoding), _Block("", 1, 0)))
+    blocks = _blocks(path, encoding)
+    head = head_of(line for block in blocks for line in _lines(block, delimiter, path))
+    header = find_header(head, path, reading)
+
+    def pieces(numbers: list[int], mark: Mark | None) -> Iterator[Piece]:
+        for block in _blocks(path, encoding, header.end):
+            yield partial(_parse, block, header, delimiter, numbers, mark)
+
+    guess = advise(
+        f"Read as {encoding}.",
+        Cure("if accents look wrong, name the encoding with {}", "dataset.encoding"),
+    )
+    notes = [guess] * (not reading.encoding and "utf" not in encoding.lower()) + header.notes
+    return Cells(
+        path, header.names, header.batch(head), pieces, dots_may_group=delimiter == ";", notes=notes
+    )
+
+
+def _encoding_of(path: Path) -> str:
+    with unpacked(path) as file:
+        sample = file.read(_SAMPLE_BYTES)
+    if len(sample) == _SAMPLE_BYTES:  # so that no character is cut in two
+        end = sample.rfind(b"\n") + 1 or len(sample)
+        sample = sample[: end + (sample[end : end + 1] == b"\0")]
+    guesses = chardet.detect_all(
+        sample, ignore_threshold=True, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS
+    )
+    found = max(guesses, key=lambda g: g["confidence"] * _PRIOR.get(str(g["encoding"]), 1))
+    if found["encoding"] is None:
+        raise LowdimError(
+            f"{path} is not text, and its name gives no other format.",
+            "end the name in its format's suffix",
+            "save it as CSV in UTF-8",
+        )
+    return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
+
+
+def _delimiter_of(block: _Block) -> str:
+    """The one that gives most lines the same width."""
+    head = list(islice(filter(str.strip, io.StringIO(block.text)), HEAD_ROWS))
+
+    def evenness(delimiter: str) -> float:
+        widths = Counter(map(len, csv.reader(head, delimiter=delimiter, skipinitialspace=True)))
+        width, count = max(widths.items(), key=lambda item: item[0] * item[1], default=(0, 0))
+        return 0 if width < 2 else count / widths.total() / (2 if delimiter == " " else 1)
+
+    best = max(_DELIMITERS, key=evenness)
+    return best if evenness(best) else ","
+
+
+def _blocks(path: Path, encoding: str, skip: int = 0) -> Iterator[_Block]:
+    def line() -> str:
+        if len(found := file.readline(MOST_LINE_CHARACTERS)) == MOST_LINE_CHARACTERS:
+            raise LowdimError(
+                f"{path} has a line of over {MOST_LINE_CHARACTERS:,} characters, which is the "
+                "limit. Save data this wide as an array (.npy)."
+            )
+        return found
+
+    with unpacked(path) as raw:
+        try:
+            file, first = io.TextIOWrapper(raw, encoding), skip + 1
+            for _ in range(skip):
+                line()
+            while start := line():
+                size = min(max(_BLOCK_CHARACTERS, _BLOCK_ROWS * len(start)), 8 * _BLOCK_CHARACTERS)
+                parts = [start, file.read(size), line()]
+                quotes = sum(part.count('"') for part in parts if '"' in part)
+                while quotes % 2 and size > 0 and (more := line()):  # a lone quote must not run on
+                    parts.append(more)
+                    quotes, size = quotes + more.count('"'), size - len(more)
+                # Without the marks that begin and end a file.
+                text = "".join(parts).replace("\ufeff", "").rstrip("\x1a")
+                n_lines = text.count("\n") + (not text.endswith("\n"))
+                yield _Block(text, first, n_lines)
+                first += n_lines
+        except (UnicodeError, LookupError) as error:
+            raise LowdimError(
+                f"{path} cannot be read as {encoding} ({error}).",
+                Cure("name its encoding, such as {}", "dataset.encoding", "cp1252"),
+            ) from error
+
+
+@_long_cells
+def _parse(
+    block: _Block, header: Header, delimiter: str, numbers: list[int], mark: Mark | None
+) -> Batch:
+    text, names = block.text, [str(column) for column in range(header.width)]
+    quoted = '"' in text
+    regular = not (quoted and (text.count('"') % 2 or f'{delimiter} "' in text))
+    repeats_header = header.row and delimiter.join(header.row) in (
+        text.replace('"', "") if quoted else text
+    )
+    as_numbers = {names[column]: pa.float64() if mark else pa.int64() for column in numbers}
+    for types in (as_numbers, {}) if regular and not repeats_header else ():
+        with suppress(pa.ArrowInvalid):
+            table = arrow_csv.read_csv(
+                pa.BufferReader(content := text.encode()),
+                arrow_csv.ReadOptions(
+                    use_threads=False, block_size=len(content) + 1, column_names=names
+                ),
+                arrow_csv.ParseOptions(delimiter=delimiter),
+                arrow_csv.ConvertOptions(
+                    column_types=types,
+                    default_column_type=pa.large_string(),
+                    null_values=_NULLS,
+                    decimal_point=mark or ".",
+                    check_utf8=False,
+                ),
+            )
+            if len(table) != block.n_lines:
+                break
+            columns = table.combine_chunks().to_batches()[0].columns
+            return Batch(columns, block.first + np.arange(block.n_lines))
+    return header.batch(_lines(block, delimiter, header.path))
+
+
+def _lines(block: _Block, delimiter: str, path: Path) -> Iterator[Line]:
+    """The rows of a block. An empty line is none."""
+    if _quotes_are_text(block.text, delimiter):
+        for number, line in enumerate(block.text.split("\n"), block.first):
+            if line:
+                yield number, [_unquoted(cell) for cell in line.split(delimiter)]
+        return
+    lines = chain(io.StringIO(block.text), [_END])
+    reader, start = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 0
+    with suppress(csv.Error):
+        for cells in reader:
+            if cells == [_END]:
+                return
+            hides_rows = _hides_rows(cells, reader.line_num - start - 1, delimiter)
+            if hides_rows or (cells and cells[-1].endswith(_END)):
+                break
+            if cells:
+                yield block.first + start, cells
+            start = reader.line_num
+    raise LowdimError(
+        f'{path}, row {block.first + start}: a quote (") is not closed there. Close it.'
+    )
+
+
+def _hides_rows(cells: list[str], n_breaks: int, delimiter: str) -> bool:
+    """Two stray quotes swallow the rows between them, with all of their delimiters."""
+    swallowed = n_breaks * (len(cells) - 1)
+    return swallowed > 1 and any(
+        cell.count(delimiter) == swallowed
+        and cell.partition("\n")[0].count(delimiter) == len(cells) - 1 - column
+        for column, cell in enumerate(cells)
+    )
+
+
+def _quotes_are_text(text: str, delimiter: str) -> bool:
+    """Where no cell can hold the delimiter, many programs write a quote as any other letter."""
+    if delimiter in ", " or '"' not in text:
+        return False
+    lines = [line for line in text.split("\n") if line]
+    is_even = len({line.count(delimiter) for line in lines}) == 1
+    return is_even and any(line.count('"') % 2 for line in lines)
+
+
+def _unquoted(cell: str) -> str:
+    cell = cell.strip()
+    return cell[1:-1].replace('""', '"') if cell[:1] == cell[1:][-1:] == '"' else cell

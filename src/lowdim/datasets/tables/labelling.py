@@ -1,0 +1,116 @@
+"""A table with its labels: from a column, from a file of their own, or given in Python."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from lowdim.datasets.in_memory import InMemory
+from lowdim.datasets.labels import as_text, one_spelling, per_row
+from lowdim.datasets.tables import roles
+from lowdim.datasets.tables.columns import Columns
+from lowdim.datasets.tables.label_file import LabelFile, Match
+from lowdim.datasets.tables.values import Texts
+from lowdim.errors import Cure, LowdimError, listing
+
+TURN = Cure("if the samples are in columns, use {}", "dataset.transpose", True)
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """The rows of a table that have a label."""
+
+    table: Columns
+    labels: np.ndarray | None = None  # as text
+    column: int | None = None  # of `table`, that holds them
+    sheet: Columns | None = None  # the label file's rows for these rows
+    match: Match | None = None
+    position: dict[str, int] = field(default_factory=dict)  # of the training table's columns
+
+    def strings(self, name: str) -> np.ndarray | None:
+        """A column of the table, or else of the label file."""
+        if name in self.position:
+            return self.table.strings(self.position[name])
+        if self.table.headings and name in self.table.names:
+            return self.table.strings(self.table.names.index(name))
+        if self.sheet and (column := self.sheet.names.get(name)) is not None:
+            return self.sheet.strings(column)
+        return None
+
+
+def by_column(table: Columns, column: int) -> Labelled:
+    labels = table.labels(column)
+    return _without_blanks(Labelled(table, labels, column))
+
+
+def by_values(table: Columns, given: InMemory, option: str) -> Labelled:
+    labels = as_text(per_row(given.values, len(table), option, given))
+    return Labelled(table, labels, twin_of(labels, table))
+
+
+def by_file(table: Columns, file: LabelFile) -> Labelled:
+    ids = {table.names[c]: table.strings(c).tolist() for c in _id_columns(table, file)}
+    match, across = file.match(ids), file.match({"header": table.headings or []})
+    if across and (not match or (across.rows >= 0).sum() > len(np.unique(match.rows))):
+        raise LowdimError(
+            f"The IDs of {file.table.path} name the columns of {table.path}, and not its rows.",
+            TURN,
+        )
+    if not match:
+        ours: list[str] = next(iter(ids.values()), [])
+        raise file.unmatched(table.path, ours, "make the labels a column of the table", TURN)
+    found, sheet, label, notes = file.aligned(match, table.path)
+    table, labels = table.where(found, *notes), sheet.labels(label)
+    namesake = table.names.get(sheet.names[label]) if sheet.headings else None
+    twin = twin_of(labels, table) if namesake is None else namesake
+    return _without_blanks(Labelled(table, labels, twin, sheet, match))
+
+
+def twin_of(values: np.ndarray, table: Columns) -> int | None:
+    """The column that holds these values too. As a feature, it would give them away."""
+    given = Texts(values.tolist())
+    numbers = given.numbers(".")[given.codes]
+    first = table.numbers[table.rows[0]]
+    for column, place in table.places.items():
+        if first[place] == numbers[0] and np.array_equal(table.number(column), numbers):
+            return column
+    texts = _spelled(given)
+    top = replace(table, rows=table.rows[:1])
+    alike = (c for c in table.texts if _spelled(top.text(c))[0] == texts[0])
+    return next((c for c in alike if np.array_equal(_spelled(table.text(c)), texts)), None)
+
+
+def _spelled(text: Texts) -> np.ndarray:
+    return np.array([one_spelling(value) for value in text.cleaned()], object)[text.codes]
+
+
+def _without_blanks(part: Labelled) -> Labelled:
+    table, known = part.table, np.asarray(part.labels != "")
+    if known.all():
+        return part
+    if not known.any():
+        raise LowdimError(f"No row of {table.path} has a label. Fill them in, or name no label.")
+    rows = [table.locate(row) for row in table.rows[~known][:5]]
+    more = (~known).sum() - len(rows)
+    note = (
+        f"Left out {(~known).sum():,} row(s) of {Path(table.path).name} with no label: "
+        f"{listing(rows)}{f' and {more:,} more' if more else ''}."
+    )
+    return replace(
+        part,
+        table=table.where(known, note),
+        labels=np.asarray(part.labels)[known],
+        sheet=part.sheet and part.sheet.where(known),
+    )
+
+
+def _id_columns(table: Columns, file: LabelFile) -> list[int]:
+    """Text, and numbers under the name of an ID, of an index or of a column of the label file."""
+    shared = {name.casefold() for name in file.table.headings or ()}
+    return [
+        column
+        for column, name in enumerate(table.names)
+        if name.casefold() in shared
+        or (column == 0 and not table.headings)
+        or roles.role_of(table, column) not in (roles.NUMBER, roles.EMPTY, roles.NESTED)
+    ][:20]

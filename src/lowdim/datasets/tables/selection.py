@@ -1,0 +1,137 @@
+"""Choose a training table's features, by the columns' roles and by the user's wishes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from lowdim.datasets.dataset import Layout
+from lowdim.datasets.order import order_columns
+from lowdim.datasets.tables import roles
+from lowdim.datasets.tables.columns import Columns
+from lowdim.datasets.tables.features import Features, levels_of, read_features
+from lowdim.datasets.tables.labelling import Labelled
+from lowdim.errors import Cure, LowdimError, advise, listing
+
+_FEATURES = (roles.NUMBER, roles.CATEGORY)
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """The options of a table that name columns."""
+
+    group: str | None
+    drop: list[int | str]
+    keep: list[int | str]
+    categories: list[int | str]
+    columns: list[int | str] | None
+
+
+@dataclass(frozen=True)
+class Selection:
+    layout: Layout
+    features: Features
+    ids: list[str]  # the columns that name rows or subjects, also in the label file
+    notes: list[str]
+
+
+def select(train: Labelled, wishes: Wishes, missing: Sequence[str]) -> Selection:
+    table, names = train.table, train.table.names
+    elsewhere = {*table.dropped, *(train.sheet.names if train.sheet else ())} - set(names)
+    drop = names.find_all((name for name in wishes.drop if name not in elsewhere), "dataset.drop")
+    chosen = names.find_all(wishes.columns or [], "dataset.columns")
+    categories = set(names.find_all(wishes.categories, "dataset.categories"))
+    keep = {*names.find_all(wishes.keep, "dataset.keep"), *chosen, *categories}
+    taken = {train.column, train.position.get(wishes.group or ""), *drop}
+
+    found = {
+        column: (roles.feature_role if column in keep else roles.role_of)(table, column)
+        for column in range(len(names))
+        if column not in taken
+    }
+    found |= {column: roles.CATEGORY for column in categories if column in found}
+    if train.match and (key := train.position[train.match.by]) in found.keys() - keep:
+        found[key] = roles.ID
+
+    def features() -> list[int]:
+        return [c for c in dict.fromkeys(chosen) or found if found.get(c) in _FEATURES]
+
+    columns = features()
+    levels = {c: levels_of(table.text(c)) for c in columns if found[c] == roles.CATEGORY}
+    matrix = read_features(table, columns, levels, missing)
+    if ordering := _order_columns(table, matrix, columns, {*levels, *keep}):
+        found |= ordering
+        matrix = read_features(table, columns := features(), levels, missing)
+
+    if chosen:  # the others are no features, but one may still number the samples
+        spare = {
+            table.places[c]: c
+            for c in found.keys() - keep
+            if found[c] == roles.NUMBER and c in table.places
+        }
+        found |= {
+            spare[place]: kind for place, kind in order_columns(table.numbers, list(spare)).items()
+        }
+
+    aside = listing(
+        f"{names[c]} ({role})"
+        for c, role in found.items()
+        if role not in _FEATURES and not chosen and _is_worth_a_word(table, c, role)
+    )
+    if not columns:
+        raise LowdimError(
+            f"{table.path} has {len(table):,} rows, and no column to learn from. "
+            f"Set aside: {aside or 'none'}.",
+            "add columns of numbers, such as embeddings of the text"
+            * (roles.TEXT in found.values())
+            or Cure("name the delimiter with {}", "dataset.delimiter"),
+            Cure("name the features with {}", "dataset.keep"),
+        )
+    ids = [names[column] for column in roles.naming(table, found)]
+    layout = Layout(
+        "table",
+        len(columns),
+        names=[names[column] for column in columns],
+        categorical=[index for index, column in enumerate(columns) if column in levels],
+        levels=[levels[column] for column in columns if column in levels],
+        file_columns=[n for c, n in enumerate(names) if table.typed.get(c) != roles.INDEX],
+        has_header=bool(table.headings),
+        label_column=None if train.column is None else names[train.column],
+        id_column=next(iter(ids), None),
+        decimal=matrix.decimal,
+        missing=list(missing),
+    )
+    notes = [advise(f"Set aside: {aside}.", Cure("overrule this with {}", "dataset.keep"))] * bool(
+        aside
+    )
+    if levels:
+        listed = listing(names[column] for column in levels)
+        notes.append(f"Categories, which get one feature per value: {listed}.")
+    if matrix.n_missing:
+        notes.append(
+            f"{matrix.n_missing:,} missing number(s) are filled with their training means."
+        )
+    return Selection(layout, matrix, _by_subject(train, found, wishes), notes)
+
+
+def _order_columns(
+    table: Columns, matrix: Features, columns: list[int], exempt: set[int]
+) -> dict[int, str]:
+    exempt = exempt | {column for span in table.vectors.values() for column in span}
+    candidates = [index for index, column in enumerate(columns) if column not in exempt]
+    found = order_columns(matrix.rows, candidates, [table.names[column] for column in columns])
+    return {columns[index]: kind for index, kind in found.items()}
+
+
+def _is_worth_a_word(table: Columns, column: int, role: str) -> bool:
+    is_padding = role == roles.EMPTY and table.names[column].startswith("Unnamed")
+    return not is_padding and table.typed.get(column) != roles.INDEX
+
+
+def _by_subject(train: Labelled, found: dict[int, str], wishes: Wishes) -> list[str]:
+    """The columns that may repeat for the rows of one subject."""
+    names = [train.table.names[column] for column, role in found.items() if role in roles.REPEATING]
+    names = [name for name in names if not train.table.is_prose(train.position[name])]
+    if sheet := train.sheet:
+        others = [c for c, name in enumerate(sheet.names) if name not in wishes.drop]
+        others = [c for c in others if train.match and c != train.match.key]
+        names += [sheet.names[c] for c in others if roles.role_of(sheet, c) == roles.ID]
+    return list(dict.fromkeys(names))

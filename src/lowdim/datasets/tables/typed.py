@@ -1,0 +1,169 @@
+"""Tables whose columns have types: Parquet, Feather, JSON Lines, ARFF and DataFrames."""
+
+import io
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import numpy as np
+import pyarrow as pa
+
+from lowdim.datasets import formats
+from lowdim.datasets.limits import MOST_LINE_CHARACTERS, check_width
+from lowdim.datasets.tables.cells import BATCH_CELLS, HEAD_ROWS, Batch, Cells, Piece, array_of
+from lowdim.datasets.tables.values import Array, cell_text, clean_text
+from lowdim.datasets.tables.vectors import width_of
+from lowdim.datasets.unpacking import checked_size, unpacked, unreadable
+from lowdim.errors import LowdimError
+from lowdim.numerics import resources
+from lowdim.numerics.blocks import spans
+
+
+def open_typed(path: Path) -> Cells:
+    read = _READERS[formats.suffix_of(path)]
+
+    def batches(n_rows: int) -> Iterator[pa.RecordBatch]:
+        try:
+            for batch in read(path, n_rows):
+                yield from (batch[part] for part in spans(len(batch), n_rows))
+        except (pa.ArrowException, OSError, UnicodeError) as error:
+            raise unreadable(path, error) from error
+
+    head = next(batches(HEAD_ROWS), None)
+    if head is None:
+        raise _no_rows(path)
+    names, about = head.schema.names, head.schema.pandas_metadata or {}
+    index = [column for column, name in enumerate(names) if name in about.get("index_columns", ())]
+    # Parquet keeps a category of numbers as plain numbers, and pandas notes what it was.
+    coded = {c["field_name"] for c in about.get("columns", ()) if c["pandas_type"] == "categorical"}
+    top = [
+        c.dictionary_encode() if n in coded else c for n, c in zip(names, head.columns, strict=True)
+    ]
+    return _cells(path, names, index, top, lambda n: (batch.columns for batch in batches(n)), 1)
+
+
+def open_frame(path: Path, frame: Any) -> Cells:
+    """The index comes first, as in a saved file, unless it is only 0, 1, 2... Rows count from 0."""
+    import pandas as pd
+
+    counts = isinstance(frame.index, pd.RangeIndex) and frame.index.name is None
+    levels = [] if counts else list(enumerate(frame.index.names))
+    levels = [(level, name) for level, name in levels if name is None or name not in frame.columns]
+
+    def column(values: Any) -> Array:
+        if values.dtype == object:  # rows of a tensor, and the many kinds of a missing value
+            cells = np.where(values.isna(), None, values.to_numpy())
+            return array_of([c.ravel() if isinstance(c, np.ndarray) else c for c in cells])
+        cells = array_of(values.array if values.dtype.kind not in "fiub" else values)
+        return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+
+    def batches(n_rows: int) -> Iterator[list[Array]]:
+        for part in spans(len(frame), n_rows):
+            rows = frame.iloc[part]
+            index = [column(rows.index.get_level_values(level)) for level, _ in levels]
+            yield index + [column(values) for _, values in rows.items()]
+
+    if not frame.size:
+        raise _no_rows(path)
+    names = [f"__index_level_{level}__" if name is None else name for level, name in levels]
+    head = next(batches(HEAD_ROWS))
+    return _cells(path, [*names, *frame.columns], range(len(levels)), head, batches, 0)
+
+
+def _cells(
+    path: Path,
+    names: list[Any],
+    index: Collection[int],
+    head: list[Array],
+    batches: Callable[[int], Iterable[list[Array]]],
+    first_line: int,
+) -> Cells:
+    """`batches` takes the number of rows to put in each."""
+    check_width(path, len(names))
+    n_rows = max(BATCH_CELLS // sum(width_of(column) or 1 for column in head), HEAD_ROWS)
+
+    def pieces(*_: object) -> Iterator[Piece]:
+        start = first_line
+        for batch in batches(n_rows):
+            yield partial(Batch, batch, start + np.arange(len(batch[0])))
+            start += len(batch[0])
+
+    headings = [clean_text(cell_text(name)) for name in names]
+    first = Batch(head, first_line + np.arange(len(head[0])))
+    return Cells(path, headings, first, pieces, is_typed=True, index=index)
+
+
+def _no_rows(path: Path) -> LowdimError:
+    return LowdimError(f"{path} has no rows of data. Give one row per sample.")
+
+
+def _parquet(path: Path, n_rows: int) -> Iterator[pa.RecordBatch]:
+    """A file, or a folder of them. A folder inside it, such as `year=2024`, gives a column."""
+    from pyarrow.parquet import ParquetFile
+
+    names: list[str] = []
+    for part in formats.parquet_parts(path):
+        partitions = [unquote(name).split("=", 1) for name in part.relative_to(path).parts[:-1]]
+        with unpacked(part) as file:
+            table = ParquetFile(file, buffer_size=2**16, pre_buffer=False)
+            for batch in table.iter_batches(n_rows, use_threads=False):
+                for name, value in partitions:
+                    known = value.removeprefix("__HIVE_DEFAULT_PARTITION__")
+                    batch = batch.append_column(name, pa.repeat(known, len(batch)))
+                names = names or batch.schema.names
+                if set(names) != set(batch.schema.names):
+                    raise LowdimError(
+                        f"{part} has other columns than the files beside it. Move it."
+                    )
+                yield batch if names == batch.schema.names else batch.select(names)
+
+
+def _feather(path: Path, n_rows: int) -> Iterator[pa.RecordBatch]:
+    with unpacked(path) as file:
+        is_stream = file.read(4) == b"\xff" * 4  # as Hugging Face saves a data set
+        file.seek(0)
+        if is_stream:
+            yield from pa.ipc.open_stream(file)
+        else:
+            table = pa.ipc.open_file(file)
+            yield from map(table.get_batch, range(table.num_record_batches))
+
+
+def _json_lines(path: Path, n_rows: int) -> list[pa.RecordBatch]:
+    from pyarrow import json
+
+    resources.require_memory(3 * checked_size(path), f"Opening {path}", "save it as Parquet")
+    with unpacked(path) as file:
+        options = json.ReadOptions(use_threads=False, block_size=MOST_LINE_CHARACTERS)
+        return json.read_json(pa.BufferReader(file.read()), options).to_batches()
+
+
+def _arff(path: Path, n_rows: int) -> Iterator[pa.RecordBatch]:
+    import arff
+
+    with unpacked(path) as file:
+        try:
+            content = arff.load(io.TextIOWrapper(file, "utf-8-sig"), return_type=arff.DENSE_GEN)
+            names, kinds = zip(*content["attributes"], strict=True)
+            while rows := list(islice(content["data"], n_rows)):
+                columns = [
+                    pa.array(cells, pa.string()).dictionary_encode()
+                    if isinstance(kind, list)
+                    else pa.array(cells, pa.string() if kind == "STRING" else pa.float64())
+                    for cells, kind in zip(zip(*rows, strict=True), kinds, strict=True)
+                ]
+                yield pa.record_batch(columns, names=list(names))
+        except arff.ArffException as error:
+            raise unreadable(path, error) from error
+
+
+_READERS: dict[str, Callable[[Path, int], Iterable[pa.RecordBatch]]] = {
+    **dict.fromkeys(formats.PARQUET, _parquet),
+    **dict.fromkeys(formats.FEATHER, _feather),
+    **dict.fromkeys(formats.JSON_LINES, _json_lines),
+    **dict.fromkeys(formats.ARFF, _arff),
+}
+SUFFIXES = _READERS.keys()
