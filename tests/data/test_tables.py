@@ -198,7 +198,7 @@ def test_the_size_of_a_block_changes_nothing(tmp_path, frame, name, monkeypatch)
     frame = pd.concat([frame.assign(b=frame.b + step) for step in range(6)], ignore_index=True)
     whole = read(tmp_path, AS_SAVED[name](frame), name)
     monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 600)
-    monkeypatch.setattr(delimited, "_BLOCK_ROWS", 1)
+
     parts = read(tmp_path, AS_SAVED[name](frame), name)
     assert_array_equal(parts.rows, whole.rows)
     assert_array_equal(parts.numbers, whole.numbers)

@@ -20,10 +20,10 @@ def run(data: Any = None, label: Any = None, group: Any = None, **settings: Any)
     Parameters
     ----------
     data : path, DataFrame, array or sparse matrix
-        A path is a table, a folder of images, or a .npy or .npz file. Leave it out for a built-in
+        A path is a table, a folder of images, or a file of arrays. Leave it out for a built-in
         data set, such as `dataset="digits"`.
     label, group : column name, or array with one value per row
-        Beside arrays, also a file. Rows of one group stay on one side of every split.
+        A label may also be a file. Rows of one group stay on one side of every split.
     **settings
         `dataset`, `prepare`, `reducer`, `classifier`, `study`, `compute` and `plot` each take a
         choice's name, or a dict of options with or without a `name`. A reducer or a classifier

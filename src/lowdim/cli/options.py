@@ -32,8 +32,8 @@ def with_options(*options: Callable[[Command], Command]) -> Callable[[Command], 
 choose_a_run = with_options(
     click.option(
         "--label",
-        metavar="COLUMN",
-        help="The column that holds the classes; beside arrays, an array or a file.",
+        metavar="COLUMN|FILE",
+        help="The column, row or array that holds the classes, or a file of them.",
     ),
     click.option(
         "--group", metavar="COLUMN", help="Rows that share this, such as a patient, stay together."

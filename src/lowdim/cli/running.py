@@ -30,10 +30,11 @@ def run(
 ) -> None:
     """Go from DATA to the answer, a report and a model, with no project.
 
-    DATA is a table, a folder of images, or a .npy or .npz file.
+    DATA is a table, a folder of images, or a file of arrays.
 
     \b
       lowdim run measurements.csv --label diagnosis -S study=sweep
+      lowdim run genes.csv --label samples.csv -S dataset.transpose=true
       lowdim run photos/ -S reducer.n_components=40 -o faces
       lowdim run -S dataset=digits -S study=compare
     """

@@ -1,14 +1,15 @@
 """What every format gives: the names of its columns, and its rows as typed Arrow batches."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, groupby, pairwise
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 
-from lowdim.datasets.tables.values import Array, Mark, cell_text
+from lowdim.datasets.tables.values import Array, Mark, cell_text, is_text
 
 BATCH_CELLS = 2**19
 HEAD_ROWS = 100
@@ -31,11 +32,49 @@ class Reading:
 
 @dataclass(frozen=True)
 class Batch:
-    """A column's type may differ between batches. A remark is a row of empty cells."""
+    """Some rows. A column's type may differ between batches, and a remark is a row of empty cells.
 
-    columns: list[Array]
+    Neighbours of one type form a run: one array with each column after the last. An array for each
+    column would cost a wide table far more than its cells do.
+    """
+
+    runs: list[tuple[range, Array]]
     lines: np.ndarray  # each row's number, as its owner sees it
     remarks: list[int] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, columns: Iterable[Array], lines: np.ndarray) -> Self:
+        """An array may hold several columns already."""
+        runs, start = [], 0
+        for _, run in groupby(columns, lambda c: c.type if _can_join(c.type) else object()):
+            cells = arrays[0] if len(arrays := list(run)) == 1 else pa.concat_arrays(arrays)
+            runs.append((range(start, start := start + len(cells) // len(lines)), cells))
+        return cls(runs, lines)
+
+    @classmethod
+    def of_text(cls, rows: list[list[str]], lines: np.ndarray) -> Self:
+        cells = pa.array(list(chain.from_iterable(rows)), pa.large_string())
+        return cls.of([cells.take(np.arange(len(cells)).reshape(len(rows), -1).T.ravel())], lines)
+
+    @property
+    def width(self) -> int:
+        return self.runs[-1][0].stop
+
+    def column(self, column: int) -> Array:
+        return next(self.cut([column]))[1]
+
+    def cut(self, columns: Sequence[int]) -> Iterator[tuple[range, Array]]:
+        """These columns, which are in order, as runs."""
+        starts, n_rows = [span.start for span, _ in self.runs], len(self.lines)
+        wanted = np.array(columns, int)
+        run = np.searchsorted(starts, wanted, "right") - 1
+        edges = np.flatnonzero((np.diff(wanted, prepend=-2) > 1) | (np.diff(run, prepend=-1) > 0))
+        for first, last in pairwise([*edges.tolist(), len(wanted)]):
+            span, (whole, cells) = (
+                range(columns[first], columns[last - 1] + 1),
+                self.runs[run[first]],
+            )
+            yield span, cells.slice((span.start - whole.start) * n_rows, len(span) * n_rows)
 
 
 # The work that gives a batch, so that any thread can do it.
@@ -55,11 +94,14 @@ class Cells:
     notes: list[str] = field(default_factory=list)
 
 
+def _can_join(kind: pa.DataType) -> bool:
+    return is_text(kind) or pa.types.is_floating(kind) or pa.types.is_integer(kind)
+
+
 def array_of(values: Sequence[Any]) -> Array:
     """A column of Python's values: typed if they agree, and else text."""
     try:
-        is_text = isinstance(values, tuple) and all(type(value) is str for value in values)
-        return pa.array(values, pa.large_string() if is_text else None, from_pandas=True)
+        return pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError):
         return pa.array([_among_text(value) for value in values], pa.large_string())
 

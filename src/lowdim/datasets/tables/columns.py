@@ -1,6 +1,6 @@
 """A whole table, by its columns. It may be larger than memory."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -29,7 +29,7 @@ class Columns:
     headings: list[str] | None  # as written, or None without a header
     numbers: np.ndarray
     places: dict[int, int]  # of columns in `numbers`
-    texts: dict[int, Array]
+    texts: Mapping[int, Array]
     empty: set[int]  # of the columns in `numbers`
     typed: dict[int, str]  # the roles that the file's own types give
     vectors: dict[str, range] = field(default_factory=dict)  # the columns that each one became

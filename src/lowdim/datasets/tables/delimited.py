@@ -1,4 +1,4 @@
-"""CSV and other delimited text. Arrow parses each block of lines, and `csv` an irregular one."""
+"""Delimited text. Arrow parses each block of lines, and `csv` an irregular or very wide one."""
 
 import csv
 import io
@@ -18,15 +18,15 @@ import pyarrow.csv as arrow_csv
 from lowdim.datasets.limits import MOST_LINE_CHARACTERS
 from lowdim.datasets.tables.cells import HEAD_ROWS, Batch, Cells, Piece, Reading
 from lowdim.datasets.tables.header import Header, Line, find_header, head_of
-from lowdim.datasets.tables.values import Mark
+from lowdim.datasets.tables.values import Mark, Texts
 from lowdim.datasets.unpacking import checked_size, unpacked
 from lowdim.errors import Cure, LowdimError, advise
 from lowdim.numerics.borrowing import Borrowed
 
 _DELIMITERS = "\t;|, "  # among equals the earlier wins, since commas also serve as decimal marks
 _SAMPLE_BYTES = 2**23
-_BLOCK_CHARACTERS = 2**20
-_BLOCK_ROWS = 32  # at least, since each block costs some work for each column
+_BLOCK_CHARACTERS = 2**21
+_MOST_ARROW_COLUMNS = 2000  # it takes some kilobytes for each
 # Unicode and the Windows code pages. Among all encodings, a few accents are too little to go on.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 _ENCODINGS += [
@@ -42,7 +42,7 @@ _NULLS = ["", "NA", "?"]  # a longer list slows every column, and the others are
 class _Block:
     """Whole lines, which end outside quotes."""
 
-    text: str
+    content: bytes  # in UTF-8
     first: int  # the number of its first line
     n_lines: int
 
@@ -59,7 +59,7 @@ def _long_cells() -> Iterator[None]:
 def open_delimited(path: Path, reading: Reading) -> Cells:
     checked_size(path)
     encoding = reading.encoding or _encoding_of(path)
-    delimiter = reading.delimiter or _delimiter_of(next(_blocks(path, encoding), _Block("", 1, 0)))
+    delimiter = reading.delimiter or _delimiter_of(next(_blocks(path, encoding), _Block(b"", 1, 0)))
     blocks = _blocks(path, encoding)
     head = head_of(line for block in blocks for line in _lines(block, delimiter, path))
     header = find_header(head, path, reading)
@@ -74,7 +74,12 @@ def open_delimited(path: Path, reading: Reading) -> Cells:
     )
     notes = [guess] * (not reading.encoding and "utf" not in encoding.lower()) + header.notes
     return Cells(
-        path, header.names, header.batch(head), pieces, dots_may_group=delimiter == ";", notes=notes
+        path,
+        header.names,
+        header.batch(head, is_text=True),
+        pieces,
+        dots_may_group=delimiter == ";",
+        notes=notes,
     )
 
 
@@ -99,7 +104,7 @@ def _encoding_of(path: Path) -> str:
 
 def _delimiter_of(block: _Block) -> str:
     """The one that gives most lines the same width."""
-    head = list(islice(filter(str.strip, io.StringIO(block.text)), HEAD_ROWS))
+    head = list(islice(filter(str.strip, map(bytes.decode, io.BytesIO(block.content))), HEAD_ROWS))
 
     def evenness(delimiter: str) -> float:
         widths = Counter(map(len, csv.reader(head, delimiter=delimiter, skipinitialspace=True)))
@@ -111,8 +116,8 @@ def _delimiter_of(block: _Block) -> str:
 
 
 def _blocks(path: Path, encoding: str, skip: int = 0) -> Iterator[_Block]:
-    def line() -> str:
-        if len(found := file.readline(MOST_LINE_CHARACTERS)) == MOST_LINE_CHARACTERS:
+    def line(begun: int = 0) -> str:
+        if len(found := file.readline(most := MOST_LINE_CHARACTERS - begun)) == most:
             raise LowdimError(
                 f"{path} has a line of over {MOST_LINE_CHARACTERS:,} characters, which is the "
                 "limit. Save data this wide as an array (.npy)."
@@ -124,17 +129,18 @@ def _blocks(path: Path, encoding: str, skip: int = 0) -> Iterator[_Block]:
             file, first = io.TextIOWrapper(raw, encoding), skip + 1
             for _ in range(skip):
                 line()
-            while start := line():
-                size = min(max(_BLOCK_CHARACTERS, _BLOCK_ROWS * len(start)), 8 * _BLOCK_CHARACTERS)
-                parts = [start, file.read(size), line()]
+            while start := file.read(size := _BLOCK_CHARACTERS):
+                parts = [start, line(len(start) - start.rfind("\n") - 1)]
                 quotes = sum(part.count('"') for part in parts if '"' in part)
                 while quotes % 2 and size > 0 and (more := line()):  # a lone quote must not run on
                     parts.append(more)
                     quotes, size = quotes + more.count('"'), size - len(more)
                 # Without the marks that begin and end a file.
                 text = "".join(parts).replace("\ufeff", "").rstrip("\x1a")
-                n_lines = text.count("\n") + (not text.endswith("\n"))
-                yield _Block(text, first, n_lines)
+                content = text.encode()
+                breaks = np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n"))
+                n_lines = int(breaks) + (not text.endswith("\n"))
+                yield _Block(content, first, n_lines)
                 first += n_lines
         except (UnicodeError, LookupError) as error:
             raise LowdimError(
@@ -147,44 +153,55 @@ def _blocks(path: Path, encoding: str, skip: int = 0) -> Iterator[_Block]:
 def _parse(
     block: _Block, header: Header, delimiter: str, numbers: list[int], mark: Mark | None
 ) -> Batch:
-    text, names = block.text, [str(column) for column in range(header.width)]
-    quoted = '"' in text
-    regular = not (quoted and (text.count('"') % 2 or f'{delimiter} "' in text))
-    repeats_header = header.row and delimiter.join(header.row) in (
-        text.replace('"', "") if quoted else text
+    found = header.width <= _MOST_ARROW_COLUMNS and _regular(
+        block, header, delimiter, numbers, mark
     )
-    as_numbers = {names[column]: pa.float64() if mark else pa.int64() for column in numbers}
-    for types in (as_numbers, {}) if regular and not repeats_header else ():
+    return found or header.batch(_lines(block, delimiter, header.path), is_text=True)
+
+
+def _regular(
+    block: _Block, header: Header, delimiter: str, numbers: list[int], mark: Mark | None
+) -> Batch | None:
+    """None unless each line is one whole row."""
+    content, heading = block.content, delimiter.join(header.row or ()).encode()
+    if b'"' in content and (content.count(b'"') % 2 or f'{delimiter} "'.encode() in content):
+        return None
+
+    reading = arrow_csv.ReadOptions(
+        use_threads=False,
+        block_size=len(content) + 1,
+        column_names=[str(column) for column in range(header.width)],
+    )
+    for expected in (numbers, []):
+        # A repeated header spoils a column of numbers, and else has to be looked for.
+        spoils = header.names and Texts([header.names[c] for c in expected[:9]]).is_word.any()
+        if heading and not spoils and heading in content.replace(b'"', b""):
+            return None
+        converting = arrow_csv.ConvertOptions(
+            column_types=dict.fromkeys(map(str, expected), pa.float64() if mark else pa.int64()),
+            default_column_type=pa.large_string(),
+            null_values=_NULLS,
+            decimal_point=mark or ".",
+            check_utf8=False,
+        )
         with suppress(pa.ArrowInvalid):
-            table = arrow_csv.read_csv(
-                pa.BufferReader(content := text.encode()),
-                arrow_csv.ReadOptions(
-                    use_threads=False, block_size=len(content) + 1, column_names=names
-                ),
-                arrow_csv.ParseOptions(delimiter=delimiter),
-                arrow_csv.ConvertOptions(
-                    column_types=types,
-                    default_column_type=pa.large_string(),
-                    null_values=_NULLS,
-                    decimal_point=mark or ".",
-                    check_utf8=False,
-                ),
-            )
+            parsing = arrow_csv.ParseOptions(delimiter=delimiter)
+            table = arrow_csv.read_csv(pa.BufferReader(content), reading, parsing, converting)
             if len(table) != block.n_lines:
-                break
+                return None
             columns = table.combine_chunks().to_batches()[0].columns
-            return Batch(columns, block.first + np.arange(block.n_lines))
-    return header.batch(_lines(block, delimiter, header.path))
+            return Batch.of(columns, block.first + np.arange(block.n_lines))
+    return None
 
 
 def _lines(block: _Block, delimiter: str, path: Path) -> Iterator[Line]:
     """The rows of a block. An empty line is none."""
-    if _quotes_are_text(block.text, delimiter):
-        for number, line in enumerate(block.text.split("\n"), block.first):
+    if _quotes_are_text(text := block.content.decode(), delimiter):
+        for number, line in enumerate(text.split("\n"), block.first):
             if line:
                 yield number, [_unquoted(cell) for cell in line.split(delimiter)]
         return
-    lines = chain(io.StringIO(block.text), [_END])
+    lines = chain(map(bytes.decode, io.BytesIO(block.content)), [_END])
     reader, start = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 0
     with suppress(csv.Error):
         for cells in reader:

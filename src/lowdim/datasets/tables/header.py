@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -31,9 +31,9 @@ class Header:
     end: int  # the number of the last line before the body
     notes: list[str]
 
-    def batch(self, lines: Iterable[Line]) -> Batch:
-        """The lines of the body among these."""
-        numbers, rows, remarks, empty = [], [], [], [None] * self.width
+    def batch(self, lines: Iterable[Line], is_text: bool = False) -> Batch:
+        """The lines of the body among these. With `is_text`, every cell is."""
+        numbers, rows, remarks, empty = [], [], [], ["" if is_text else None] * self.width
         for number, row in lines:
             if number <= self.end:
                 continue
@@ -50,8 +50,13 @@ class Header:
                 )
             numbers.append(number)
             rows.append(row[: self.width])
-        columns = zip(*rows, strict=True) if rows else [()] * self.width
-        return Batch([array_of(column) for column in columns], np.array(numbers, int), remarks)
+        rows, found = rows or [empty], np.array(numbers or [self.end])
+        batch = (
+            Batch.of_text(rows, found)
+            if is_text
+            else Batch.of(map(array_of, zip(*rows, strict=True)), found)
+        )
+        return replace(batch, remarks=remarks)
 
 
 def head_of(lines: Iterator[Line]) -> list[Line]:

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from lowdim.datasets.groups import LEAST_IDS, LEAST_SUBJECTS
 from lowdim.datasets.names import is_id_name, is_index_name, names_rows, names_subjects
 from lowdim.datasets.order import ROW_NUMBER, SERIAL
-from lowdim.datasets.tables.cells import Cells
+from lowdim.datasets.tables.cells import Batch
 from lowdim.datasets.tables.columns import Columns
 from lowdim.datasets.tables.values import Array, Texts, as_text, is_text, matches
 
@@ -25,11 +25,22 @@ _DATE = r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}\b|\d\d?:\d
 _QUANTITY = r"^([<>≤≥~]|[-+]?\d[\d.,]*( [^ 0-9]\S{0,7}|\W)$)"
 
 
-def by_type(head: Array, cells: Cells) -> str | None:
-    """The role that a column's type settles, if any."""
+def by_type(head: Batch, is_typed: bool) -> dict[int, str]:
+    """The roles that the columns' types settle."""
+    found: dict[int, str] = {}
+    for span, cells in head.runs:
+        if is_typed and is_text(
+            cells.type
+        ):  # a program that has types wrote 02134 as text on purpose
+            padded = matches(as_text(cells), r"^0\d+$").reshape(len(span), -1).any(axis=1)
+            found |= dict.fromkeys(np.array(span)[padded].tolist(), CATEGORY)
+        elif role := _role_of_type(cells):
+            found |= dict.fromkeys(span, role)
+    return found
+
+
+def _role_of_type(head: Array) -> str | None:
     kind = head.type
-    if is_text(kind):  # a program that has types wrote 02134 as text for a reason
-        return CATEGORY if cells.is_typed and matches(as_text(head), r"^0\d+$").any() else None
     if pa.types.is_dictionary(kind) or pa.types.is_boolean(kind):
         return CATEGORY
     if pa.types.is_duration(kind):

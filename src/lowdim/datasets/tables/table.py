@@ -125,7 +125,7 @@ class Table(Source):
         cells = open_cells(self.path, reading)
         if not self.transpose:
             named = self._named(self.label, self.group, *self.categories)
-            names = Names(cells.names or map(str, range(len(cells.head.columns))))
+            names = Names(cells.names or map(str, range(cells.head.width)))
             spelled = {names[column] for column in map(names.get, named) if column is not None}
             spelled |= set(file.table.headings or ()) if file else set()
             table = gather(cells, reading, lambda name: name in spelled or names_rows(name))

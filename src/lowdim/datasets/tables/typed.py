@@ -3,9 +3,9 @@
 import io
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 from urllib.parse import unquote
 
 import numpy as np
@@ -13,13 +13,16 @@ import pyarrow as pa
 
 from lowdim.datasets import formats
 from lowdim.datasets.limits import MOST_LINE_CHARACTERS, check_width
-from lowdim.datasets.tables.cells import BATCH_CELLS, HEAD_ROWS, Batch, Cells, Piece, array_of
+from lowdim.datasets.tables.cells import BATCH_CELLS, Batch, Cells, Piece, array_of
 from lowdim.datasets.tables.values import Array, cell_text, clean_text
-from lowdim.datasets.tables.vectors import width_of
+from lowdim.datasets.tables.vectors import widths_in
 from lowdim.datasets.unpacking import checked_size, unpacked, unreadable
 from lowdim.errors import LowdimError
 from lowdim.numerics import resources
 from lowdim.numerics.blocks import spans
+
+_Rows: TypeAlias = tuple[int, list[Array]]  # how many, and their columns
+_HEAD_ROWS = _LEAST_ROWS = 64
 
 
 def open_typed(path: Path) -> Cells:
@@ -32,7 +35,7 @@ def open_typed(path: Path) -> Cells:
         except (pa.ArrowException, OSError, UnicodeError) as error:
             raise unreadable(path, error) from error
 
-    head = next(batches(HEAD_ROWS), None)
+    head = next(batches(_HEAD_ROWS), None)
     if head is None:
         raise _no_rows(path)
     names, about = head.schema.names, head.schema.pandas_metadata or {}
@@ -42,7 +45,9 @@ def open_typed(path: Path) -> Cells:
     top = [
         c.dictionary_encode() if n in coded else c for n, c in zip(names, head.columns, strict=True)
     ]
-    return _cells(path, names, index, top, lambda n: (batch.columns for batch in batches(n)), 1)
+    return _cells(
+        path, names, index, (len(head), top), lambda n: ((len(b), b.columns) for b in batches(n)), 1
+    )
 
 
 def open_frame(path: Path, frame: Any) -> Cells:
@@ -60,16 +65,24 @@ def open_frame(path: Path, frame: Any) -> Cells:
         cells = array_of(values.array if values.dtype.kind not in "fiub" else values)
         return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
 
-    def batches(n_rows: int) -> Iterator[list[Array]]:
-        for part in spans(len(frame), n_rows):
-            rows = frame.iloc[part]
+    def columns(rows: Any) -> Iterator[Array]:
+        start = 0
+        for kind, run in groupby(rows.dtypes):
+            part = rows.iloc[:, start : (start := start + len(list(run)))]
+            if isinstance(kind, np.dtype) and kind.kind in "fiu":
+                yield pa.array(part.to_numpy().T.ravel())
+            else:
+                yield from (column(values) for _, values in part.items())
+
+    def batches(n_rows: int) -> Iterator[_Rows]:
+        for rows in (frame.iloc[part] for part in spans(len(frame), n_rows)):
             index = [column(rows.index.get_level_values(level)) for level, _ in levels]
-            yield index + [column(values) for _, values in rows.items()]
+            yield len(rows), [*index, *columns(rows)]
 
     if not frame.size:
         raise _no_rows(path)
     names = [f"__index_level_{level}__" if name is None else name for level, name in levels]
-    head = next(batches(HEAD_ROWS))
+    head = next(batches(_HEAD_ROWS))
     return _cells(path, [*names, *frame.columns], range(len(levels)), head, batches, 0)
 
 
@@ -77,22 +90,24 @@ def _cells(
     path: Path,
     names: list[Any],
     index: Collection[int],
-    head: list[Array],
-    batches: Callable[[int], Iterable[list[Array]]],
+    head: _Rows,
+    batches: Callable[[int], Iterable[_Rows]],
     first_line: int,
 ) -> Cells:
     """`batches` takes the number of rows to put in each."""
     check_width(path, len(names))
-    n_rows = max(BATCH_CELLS // sum(width_of(column) or 1 for column in head), HEAD_ROWS)
+    first = Batch.of(head[1], first_line + np.arange(head[0]))
+    width = first.width + sum(widths_in(first, range(first.width)).values())
+    n_rows = max(BATCH_CELLS // width, _LEAST_ROWS)
 
     def pieces(*_: object) -> Iterator[Piece]:
         start = first_line
-        for batch in batches(n_rows):
-            yield partial(Batch, batch, start + np.arange(len(batch[0])))
-            start += len(batch[0])
+        for length, columns in batches(n_rows):
+            yield partial(Batch.of, columns, start + np.arange(length))
+            start += length
 
     headings = [clean_text(cell_text(name)) for name in names]
-    first = Batch(head, first_line + np.arange(len(head[0])))
+
     return Cells(path, headings, first, pieces, is_typed=True, index=index)
 
 

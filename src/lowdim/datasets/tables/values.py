@@ -118,6 +118,25 @@ def plain_numbers(cells: Array, mark: Mark | None) -> Array | None:
     return None
 
 
+def are_plain(cells: Array, mark: Mark | None) -> np.ndarray:
+    """Which cells `plain_numbers` would take."""
+    digits = rf"(\d+[{mark}]?\d*|[{mark}]\d+)" if mark else r"\d+"
+    cells = pc.utf8_trim_whitespace(cells)
+    return matches(cells, rf"(?i)^[-+]?({digits}(e[-+]?\d+)?|inf)$") | matches(cells, _IS_MISSING)
+
+
+def typed_numbers(cells: Array) -> np.ndarray | None:
+    """None for a type that is no number. A duration is in seconds."""
+    kind = cells.type
+    if pa.types.is_duration(kind):
+        return cells.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s")
+    if pa.types.is_decimal(kind) or pa.types.is_null(kind):  # Arrow's direct cast can be a bit off
+        cells = cells.cast(pa.string()).cast(pa.float64())
+    elif not (pa.types.is_floating(kind) or pa.types.is_integer(kind)):
+        return None
+    return cells.to_numpy(zero_copy_only=False)
+
+
 def is_text(kind: pa.DataType) -> bool:
     return kind in (pa.string(), pa.large_string(), pa.string_view())
 

@@ -1,22 +1,32 @@
 """A column that holds a vector in each cell, such as an embedding: a list, a tensor, or text."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lowdim.datasets.tables.values import Array, is_text, plain_numbers
+from lowdim.datasets.tables.cells import Batch
+from lowdim.datasets.tables.values import Array, as_text, is_text, matches, plain_numbers
 
 _WRITTEN = r"^\s*(\w*\(?[\[{]|\()[-+\w.,\s\[\]]*[\]})]+\s*$"
 
 
-def width_of(cells: Array) -> int:
-    """The length of the longest vector, or 0 if the column holds none."""
-    if is_text(cells.type):
-        first = next(filter(None, cells.to_pylist()), "").rstrip()
-        found = _flat(cells) if first.endswith(("]", "}", ")")) else None
-    else:
-        found = _flat(cells) if is_nested(cells.type) else None
-    return int(found[1].max(initial=0)) if found else 0
+def widths_in(batch: Batch, columns: Sequence[int]) -> dict[int, int]:
+    """Those that hold vectors, with the longest. Records and lists of words have a width of 0."""
+    widths = {}
+    for span, cells in batch.cut(columns):
+        if is_nested(cells.type):
+            widths[span.start] = _longest(cells)
+        elif is_text(cells.type):
+            closed = matches(as_text(cells), r"[\]})]\s*$").reshape(len(span), -1).any(axis=1)
+            found = {c: _longest(batch.column(c)) for c in np.array(span)[closed].tolist()}
+            widths |= {column: width for column, width in found.items() if width}
+    return widths
+
+
+def _longest(cells: Array) -> int:
+    return int(found[1].max(initial=0)) if (found := _flat(cells)) else 0
 
 
 def as_matrix(cells: Array, width: int) -> np.ndarray | None:
