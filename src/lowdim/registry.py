@@ -46,7 +46,8 @@ SOURCES = {
     "lowdim.datasets.Optdigits": Home("lowdim.datasets.remote"),
     "lowdim.datasets.Lfw": Home("lowdim.datasets.remote", ("scikit-learn", "pillow")),
     "lowdim.datasets.Images": Home(
-        "lowdim.datasets.images.source", ("pillow", "tifffile", "imagecodecs", "pi-heif")
+        "lowdim.datasets.images.source",
+        ("pillow", "tifffile", "imagecodecs", "pi-heif", *_TABLE_READERS),
     ),
     "lowdim.datasets.Arrays": Home(
         "lowdim.datasets.arrays.source", (*_TABLE_READERS, *_ARRAY_READERS)

@@ -95,6 +95,7 @@ FORMATS = {
     "cells.mat": lambda path: scipy.io.savemat(
         path, {"fea": sparse.csc_array(X), "y": Y.astype(str).astype(object)}
     ),
+    "struct.mat": lambda path: scipy.io.savemat(path, {"y": Y, "data": {"X": X, "Z": X}}),
     "new.mat": matlab_73,
     "t.h5": hdf5,
     "t.h5ad": h5ad,
@@ -177,6 +178,7 @@ VECTORS = {
     "tensor": lambda: pa.FixedShapeTensorArray.from_numpy_ndarray(X.reshape(40, 2, 2)),
     "json": lambda: pa.array([json.dumps(row) for row in X.tolist()]),
     "numpy": lambda: pa.array([np.array2string(row, max_line_width=20) for row in X]),
+    "spark": lambda: pa.array([{"type": 1, "indices": None, "values": row} for row in X.tolist()]),
     "postgres": lambda: pa.array(["{" + ",".join(map(str, row)) + "}" for row in X]),
 }
 
@@ -223,6 +225,31 @@ def test_roles_follow_the_types(tmp_path):
             assert (layout["names"], layout["categorical"]) == (list(frame)[:5], [2, 3, 4])
 
 
+def test_a_frame_with_unusual_types():
+    frame = FRAME.astype({"a": ">f8", "b": np.longdouble}).assign(bin=pd.cut(FRAME.c, 2))
+    frame = frame.assign(y=np.where(np.arange(40) < 3, "?", Y.astype(str)))
+    model = lowdim.run(frame, "y").model
+    assert (
+        model["prepare"].layout["categorical"] == [4] and model.score(frame[3:], frame.y[3:]) == 1
+    )
+
+
+def test_vectors_may_begin_late_or_be_absent(tmp_path):
+    cells = [None] * 120 + X.tolist()
+    frame = pd.DataFrame({"e": cells, "x": normal(160, 1)[:, 0], "y": np.tile(Y, 4)})
+    for name in ("t.csv", "t.parquet"):
+        assert_array_equal(load(saved(tmp_path, frame, name), "y").rows[120:, :4], X)
+    assert len(lowdim.run(frame, "y").model.predict(frame[:1])) == 1
+
+
+def test_an_old_model_still_counts_durations_in_their_own_unit():
+    frame = pd.DataFrame({"wait": pd.to_timedelta(X[:, 0], "s").as_unit("ns"), "y": Y})
+    ticks = frame.assign(wait=frame.wait.astype(int))
+    model = lowdim.run(ticks, "y").model
+    del model["prepare"].layout["in_seconds"]
+    assert_array_equal(model.predict(frame), model.predict(ticks))
+
+
 def test_typed_numbers_stay_numbers_for_a_model_of_decimal_commas(tmp_path):
     model = fit(tmp_path, saved(tmp_path, FRAME, sep=";", decimal=","), "y", classifier="logistic")
     new = FRAME[:4].assign(a=[5.653, 1.234, 2.345, np.nan])
@@ -239,6 +266,8 @@ def test_a_model_takes_its_table_as_an_array_and_as_a_frame(tmp_path):
     worded = frame.assign(b=frame.b.astype(object).replace(-999, "<LOD"))
     for rows in (frame, worded, frame.iloc[:, :4].to_numpy(), worded.iloc[:, :4].to_numpy()):
         assert_allclose(model.predict_proba(rows).max(axis=1), expected, atol=1e-4)
+    turned = lowdim.run(frame, "y", dataset=options | {"columns": list("dcba")}).model
+    assert_array_equal(turned.predict(frame[list("dcba")].to_numpy()), turned.predict(frame))
     np.save(tmp_path / "a.npy", frame.iloc[:, :4].to_numpy())
     assert_array_equal(predicted(tmp_path, "a.npy").probability, expected)
 
@@ -256,6 +285,8 @@ def test_a_row_keeps_its_number_in_its_own_file_or_its_id(tmp_path):
     fit(tmp_path, FRAME, "y")
     (tmp_path / "n.csv").write_text("a,b,c,d\n0,0,0,0\n,,,\n\n4,4,4,4\n")
     assert predicted(tmp_path, "n.csv").iloc[:, :2].to_numpy().tolist() == [[1, 0], [3, 1]]
+    (tmp_path / "n.csv").write_text("a,b,c,d\n0,0,0,0\nNA,NA,NA,NA\n4,4,4,4\n")
+    assert list(predicted(tmp_path, "n.csv").row) == [1, 2, 3]
     (tmp_path / "n.csv").write_text("a,b,c,d,vial_id\n0,0,0,0,007\n4,4,4,4,008\n")
     output = lowdim_command(tmp_path, "predict", "n.csv", "--model", "model.skops")
     assert output.startswith("vial_id,prediction,margin\n007,0,")

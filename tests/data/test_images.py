@@ -108,7 +108,35 @@ def test_classes_that_only_look_like_split_folders(tmp_path):
     root = folder(
         tmp_path / "views", [f"{c}/{view}/1.png" for c in "ab" for view in ("top", "side")]
     )
+    with pytest.raises(LowdimError, match="either could be the classes"):
+        load(root)
     assert list(load(root, label="top_folder").classes) == ["a", "b"]
+    assert list(load(root, label="subfolder").classes) == ["side", "top"]
+
+
+def test_a_test_folder_without_classes_is_left_out(tmp_path):
+    data = load(
+        folder(tmp_path, [*(f"train/{c}/{n}.png" for c in "ab" for n in "12"), "test/1.png"])
+    )
+    assert (len(data), data.is_test) == (4, None) and "lack of labels" in data.notes[0]
+
+
+def test_a_flat_folder_takes_its_labels_from_a_file(tmp_path):
+    folder(tmp_path, [f"photo{n}.png" for n in range(7)])
+    (tmp_path / "y.csv").write_text(
+        "id,kind\n" + "".join(f"photo{n},{n // 3}\n" for n in range(5, -1, -1))
+    )
+    data = load(tmp_path, label=tmp_path / "y.csv")
+    assert list(data.labels) == [0, 0, 0, 1, 1, 1] and "photo6.png" in data.notes[1]
+    assert_array_equal(data.rows[4], (PICTURE + 4).ravel())
+
+
+def test_the_fourth_plane_of_a_stack_is_no_alpha(tmp_path):
+    planes = np.dstack([DEEP, DEEP[..., 0] // 999])
+    options = {"photometric": "rgb", "planarconfig": "separate"}
+    for name in "abc":
+        tifffile.imwrite(tmp_path / f"{name}.tif", planes.transpose(2, 0, 1), **options)
+    assert_array_equal(load(tmp_path).rows[0], planes.ravel())
 
 
 def test_a_link_that_leads_nowhere_is_no_obstacle(tmp_path):

@@ -59,6 +59,37 @@ def test_samples_in_columns_need_the_option_and_then_predict(tmp_path):
         )
 
 
+def test_rows_that_describe_the_samples_are_no_features(tmp_path):
+    about = [["!Sample_source", *KINDS], ["tissue", *(f"{kind} skin" for kind in KINDS)]]
+    frame = pd.concat([pd.DataFrame(about, columns=["gene", *NAMES]), genes_in_rows()])
+    assert load(saved(tmp_path, frame), sheet(tmp_path), transpose=True).layout.names == GENES
+
+
+def test_samples_in_columns_with_the_genes_as_the_index(tmp_path):
+    frame = genes_in_rows().set_index("gene").rename(columns="/lab/{}.bam".format)
+    path = saved(tmp_path, frame, "t.parquet")
+    assert_array_equal(load(path, sheet(tmp_path), transpose=True).rows, X)
+    model = lowdim.run(path, sheet(tmp_path), dataset={"transpose": True})
+    model.save(tmp_path)
+    for header in (True, False):
+        frame.iloc[:, 1].rename_axis(None).to_csv(tmp_path / "one.csv", header=header)
+        assert ",case," in lowdim_command(tmp_path, "predict", "one.csv", "--model", "model.skops")
+
+
+def test_counters_do_not_outvote_real_ids(tmp_path):
+    frame, order = pd.DataFrame(X, columns=GENES), np.random.default_rng(1).permutation(20) + 1
+    table = saved(tmp_path, frame.assign(id=np.arange(20) + 1, sample=NAMES))
+    labels = sheet(tmp_path, rank=order, sample=[*NAMES[:19], "typo"])
+    assert_array_equal(load(table, labels).labels, KINDS[:19])
+    both = pd.DataFrame({"run": order, "id": np.arange(20) + 1, "kind": KINDS})
+    labels = saved(tmp_path, both.sample(frac=1, random_state=0), "y.csv", index=True)
+    assert_array_equal(load(table, labels).labels, KINDS)
+    test = saved(tmp_path, frame[:8].assign(id=np.arange(8) + 1), "test.csv")
+    with pytest.raises(LowdimError, match=r"both number their id.*dataset\.test_label"):
+        load(table, labels, test_path=test)
+    assert load(table, labels, test_path=test, test_label=labels).is_test.sum() == 8
+
+
 def test_spectra_in_columns_go_by_their_wavelengths(tmp_path):
     frame = genes_in_rows().assign(gene=900.5 + 2 * np.arange(30)).rename(columns={"gene": "nm"})
     data = load(saved(tmp_path, frame), sheet(tmp_path), transpose=True)

@@ -48,6 +48,15 @@ IDS = {
     "who": WORDS[SUBJECT],
     "tree": SUBJECT + 1,
     "patient": SUBJECT % 8,
+    "eid": RNG(0).permutation(9000)[SUBJECT],
+    "plot": RNG(0).permutation(40)[SUBJECT],
+    "once": np.where(np.arange(120) % 3, "", WORDS[SUBJECT]),
+    **{
+        f"name {number}": [form.format(s, row % 3, "abc"[row % 3]) for row, s in enumerate(SUBJECT)]
+        for number, form in enumerate(
+            ["S{0}_{1}", "S{0}{2}", "S{0} ({1})", "24_P{0}_scan{1}.spc", "2024_S{0}.{1}"]
+        )
+    },
     "file": [f"S{s}_rep{row % 3}" for row, s in enumerate(SUBJECT)],
 }
 
@@ -59,7 +68,7 @@ def test_an_id_that_repeats_is_the_group_whatever_its_name(tmp_path, name):
     assert data.rows.shape == (120, 12) and not crosses(data)
     assert any(f"Rows of one {name} stay on one side" in note for note in data.notes)
     assert not crosses(load(path, "kind", columns=["f1", "f2"]))
-    assert crosses(load(path, "kind", False)) and crosses(load(path, "kind", drop=[name]))
+    assert not crosses(load(path, "kind", drop=[name])) and crosses(load(path, "kind", False))
 
 
 def test_nested_ids_join_and_crossed_ones_do_not(tmp_path):
@@ -76,13 +85,11 @@ def test_an_id_for_each_class_is_no_group(tmp_path):
 
 
 def test_a_pattern_finds_the_subject_in_an_id(tmp_path):
-    path = saved(
-        tmp_path, scans().assign(name=[f"x{s}-{'abc'[r % 3]}" for r, s in enumerate(SUBJECT)])
-    )
+    path = saved(tmp_path, scans().assign(name=[f"x{s}-{r}" for r, s in enumerate(SUBJECT)]))
     assert crosses(load(path, "kind"))
     for pattern in ("^[^-]+", r"x(\d+)-"):
         assert not crosses(load(path, "kind", pattern))
-    with pytest.raises(lowdim.LowdimError, match="finds nothing in the name x0-a"):
+    with pytest.raises(lowdim.LowdimError, match="finds nothing in the name x0-0"):
         load(path, "kind", "^S.*")
 
 
@@ -113,12 +120,39 @@ def test_groups_hold_when_the_test_file_lacks_them(tmp_path, group):
 
 
 def test_two_files_may_each_number_their_rows_but_not_their_patients(tmp_path):
-    for name, left in (("id", 60), ("patient", 20)):
+    for name, start, left in (("id", 0, 60), ("sample_id", 40, 40), ("patient", 20, 20)):
         train, test = (
             saved(tmp_path, scans()[part].assign(**{name: np.arange(60) + first}), file)
-            for part, first, file in ((slice(60), 0, "a.csv"), (slice(60, None), 20, "b.csv"))
+            for part, first, file in ((slice(60), 0, "a.csv"), (slice(60, None), start, "b.csv"))
         )
         assert len(split_rows(load(train, "kind", test_path=test), seed=0).train) == left
+
+
+def test_a_patient_is_the_same_without_the_leading_zeros(tmp_path):
+    test = saved(tmp_path, scans()[:15].assign(f0=9, patient=SUBJECT[:15]), "test.xlsx")
+    path = saved(tmp_path, scans().assign(patient=[f"{s:03}" for s in SUBJECT]))
+    assert len(split_rows(load(path, "kind", test_path=test), seed=0).train) == 105
+
+
+def test_an_archive_keeps_its_training_groups_apart_from_its_test_rows(tmp_path):
+    X, y = normal(240, 5), SUBJECT % 2
+    np.savez(
+        tmp_path / "a.npz", x_train=X[:120], y_train=y, x_test=X[120:], y_test=y, groups=SUBJECT
+    )
+    for group in (None, "groups"):
+        data = load(tmp_path / "a.npz", group=group)
+        assert len(split_rows(data, seed=0).train) == 120
+        assert not crosses(data, np.r_[SUBJECT, np.full(120, -1)])
+
+
+def test_a_group_that_groups_nothing_is_reported(tmp_path):
+    path = saved(tmp_path, scans().assign(name=np.arange(120)))
+    assert "No two rows share a group" in load(path, "kind", "name").notes[-1]
+
+
+def test_a_row_number_beside_categories_alone_is_set_aside(tmp_path):
+    frame = pd.DataFrame({"n": range(60), "site": ["north", "south"] * 30})
+    assert load(saved(tmp_path, frame)).layout.names == ["site"]
 
 
 def test_arrays_and_label_files_name_their_subjects_too(tmp_path):
@@ -151,6 +185,10 @@ ORDER = {
     "gappy": np.where(np.arange(N) % 50 == 7, np.nan, np.arange(N) / 4),
     "mixed": RNG(0).permutation(N) / 4,
     "elapsed (s)": RNG(0).exponential(size=N).cumsum(),
+    "time": np.sort(RNG(0).random(N))[[1, 0, *range(2, N)]],
+    "Acquired": 45352 + RNG(0).exponential(size=N).cumsum(),
+    "timestamp": 1.7e9 + RNG(0).random(N) * 1e5,
+    "seen": ["01-Mar-2024", "March 02, 2024"] * (N // 2),
     "day": np.arange(N) // 70,
     "when": [f"{n // 60:02}:{n % 60:02}:00" for n in range(N)],
 }
@@ -183,6 +221,8 @@ def test_real_features_are_kept(tmp_path):
             "sorted": np.sort(rng.normal(size=400)),
             "age": np.sort(rng.integers(30, 70, 400)),
             "grid": np.tile(np.linspace(0, 1, 20), 20),
+            "sentiment": np.sort(rng.normal(size=400)),
+            "dose": np.tile(np.arange(0, 100, 5), 20),
             "walk": rng.normal(size=400).cumsum(),
             "reaction_time": rng.exponential(size=400),
             "income": rng.integers(10**6, size=400),
@@ -232,15 +272,19 @@ def test_rows_that_are_close_by_chance_or_by_class_are_left_alone():
     assert split.groups is None and "are near copies of each other, so" in split.notes[0]
 
 
-@pytest.mark.parametrize("name", ["{row}", "leaf{subject}_aug{copy}"])
+@pytest.mark.parametrize(
+    "name", ["{row}", "leaf{subject}_aug{copy}", "p{subject}_{copy}", "p{subject}/{copy}"]
+)
 def test_augmented_images_stay_on_one_side(tmp_path, name):
     pictures = RNG(0).integers(200, size=(40, 12, 12), dtype=np.uint8)
     for row, subject in enumerate(SUBJECT.tolist()):
         copy = row % 3  # brighter, or turned, which only its name can show
-        pixels = np.rot90(pictures[subject], copy) if "aug" in name else pictures[subject] + copy
-        (folder := tmp_path / "ab"[subject // 20]).mkdir(exist_ok=True)
+        pixels = np.rot90(pictures[subject], copy) if "copy" in name else pictures[subject] + copy
         file = name.format(row=f"{row:03}", subject=f"{subject:02}", copy=copy)
-        Image.fromarray(pixels).save(folder / f"{file}.png")
+        (path := tmp_path / "ab"[subject // 20] / f"{file}.png").parent.mkdir(
+            parents=True, exist_ok=True
+        )
+        Image.fromarray(pixels).save(path)
     assert not crosses(load(tmp_path))
 
 

@@ -74,6 +74,7 @@ AS_SAVED = {
     "full-notes.csv": lambda f: "Site,North,Operator,AB,\nRun,3,Lamp,old,2\n" + text(f),
     "spaced-quotes.csv": lambda f: text(f, quoting=1).replace('","', '", "'),
     "aligned.txt": lambda f: f.to_string(index=False),
+    "numpy.txt": lambda f: "# " + text(f, sep=" ", na_rep="nan"),
     "r-quotes.csv": lambda f: text(f, quoting=2),
     "units.xlsx": lambda f: binary(
         lambda b: pd.concat([pd.DataFrame([["mm", "g", "s"]], columns=f.columns[:3]), f]).to_excel(
@@ -177,11 +178,11 @@ def test_a_group_is_the_same_however_it_is_written(tmp_path, frame):
     assert list(groups) == [0, 0, -1] * 10
 
 
-def test_a_subject_column_is_the_group_unless_it_is_dropped(tmp_path, frame):
+def test_a_subject_column_is_the_group_unless_that_is_turned_off(tmp_path, frame):
     content = text(frame.assign(Subject=1001 + np.arange(30) // 2))
     data = read(tmp_path, content)
     assert "Subject" not in data.layout.names and len(set(data.groups)) == 15
-    assert read(tmp_path, content, drop=["Subject"]).groups is None
+    assert read(tmp_path, content, group=False).groups is None
 
 
 def test_a_parquet_column_of_lists_is_many_features(tmp_path, frame):
@@ -227,6 +228,37 @@ def test_the_header_is_found_without_a_label(tmp_path, frame):
         assert (len(data), data.layout.names) == (30, list(frame))
     spectra = pd.DataFrame(normal(12, 20), columns=range(400, 440, 2))
     assert_allclose(read(tmp_path, "Lamp,old\n" + text(spectra), label=None).rows, spectra)
+
+
+def test_brackets_are_not_always_a_vector(tmp_path, frame):
+    bins = pd.cut(frame.b, 3)
+    data = read(
+        tmp_path, text(frame.assign(loss=[f"(1,{n**2 % 29 + 100})" for n in range(30)], bin=bins))
+    )
+    assert data.rows[2, 4] == -1104 and data.layout.categorical == [3, 5]
+
+
+def test_a_word_for_missing_does_not_hide_the_first_row(tmp_path):
+    content = "id,a,b,kind\nS0,ND,ND,x\n" + "".join(f"S{n},1.5,2.5,y\n" for n in range(1, 9))
+    assert len(read(tmp_path, content, label=None, missing=["ND"])) == 9
+
+
+@pytest.mark.parametrize("delimiter", ";\t")
+def test_the_decimal_mark_of_one_file_holds_throughout(tmp_path, delimiter):
+    rows = [("3.894", 1), *[(950, 2)] * 150, (7, "1,5")]
+    content = text(pd.DataFrame(rows, columns=["a", "b"]), sep=delimiter)
+    assert read(tmp_path, content, label=None).rows[0, 0] == 3894
+    with pytest.raises(LowdimError, match="'1,5' is not a number"):
+        read(tmp_path, content, label=None, decimal=".")
+
+
+def test_a_test_file_does_not_inherit_a_dot_that_it_may_not_use(tmp_path, frame):
+    numbers = frame.assign(b=frame.b.abs() % 9 + 1, c=1.0, größe=2.0)
+    (test := tmp_path / "test.csv").write_text(
+        text(numbers, sep=";", decimal=",", float_format="%.3f")
+    )
+    with pytest.raises(LowdimError, match="1,234 can mean"):
+        read(tmp_path, text(numbers), test_path=test)
 
 
 def test_quotes_that_mean_nothing(tmp_path):

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from lowdim.errors import listing
-from lowdim.numerics.blocks import Rows, map_rows, stored_width
+from lowdim.numerics.blocks import Rows, taken
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class Layout:
     levels: list[list[str]] = field(default_factory=list)  # the names in each `categorical` column
     n_pages: int | None = None  # that make a picture's channels; None reads the first alone
     first_index: int = 0  # of the first feature, in a libsvm file
+    in_seconds: bool = False  # durations; else they count the units of their file
     transposed: bool = False  # whether an array has its samples in columns
 
     @property
@@ -73,9 +74,8 @@ class Dataset:
 
     def take(self, index: np.ndarray) -> Self:
         per_row = ("labels", "is_test", "groups", "ids", "position")
-        taken = {name: v[index] for name in per_row if (v := getattr(self, name)) is not None}
-        rows = map_rows(lambda part: self.rows[part], index, stored_width(self.rows))
-        return replace(self, rows=rows, numbers=self._numbers()[index], **taken)
+        kept = {name: v[index] for name in per_row if (v := getattr(self, name)) is not None}
+        return replace(self, rows=taken(self.rows, index), numbers=self._numbers()[index], **kept)
 
     def describe(self) -> str:
         names = self.classes

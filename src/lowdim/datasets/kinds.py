@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from lowdim.datasets import formats
+from lowdim.datasets.images.folders import BY_FOLDER, find_images
 from lowdim.datasets.in_memory import InMemory
 from lowdim.datasets.unpacking import is_libsvm
 from lowdim.errors import LowdimError, spell
@@ -26,12 +27,15 @@ def kind_of(data: Path | InMemory) -> str:
 def dataset_options(data: Path | InMemory, label: Any, group: Any) -> dict[str, Any]:
     """The `dataset` choice for the user's data, by its `name`. Each file is a `Path`."""
     kind = kind_of(data)
+    is_file = formats.names_a_file(label, Path())
     if kind == "images" and (
-        label not in (None, "folder", "top_folder") or isinstance(group, InMemory)
+        isinstance(group, InMemory) or not (is_file or label in (None, *BY_FOLDER))
     ):
+        find_images(Path(data))  # for its message, if there are none
         raise LowdimError(
-            "Images take their classes from their folders, and their groups from their names. "
-            f"Leave {spell('dataset.label')} out, and give {spell('dataset.group')} a pattern."
+            "Images take their classes from their folders or from a file, and their groups from "
+            f"their names. Give {spell('dataset.label')} a file or leave it out, and give "
+            f"{spell('dataset.group')} a pattern."
         )
     given = {"label": label, "group": group}
     if kind == "arrays":
@@ -43,6 +47,6 @@ def dataset_options(data: Path | InMemory, label: Any, group: Any) -> dict[str, 
         for option, value in given.items():
             if type(value) is str and value not in file.shapes and Path(value).is_file():
                 given[option] = Path(value)
-    elif kind == "table" and formats.names_a_file(label, Path()):
+    elif is_file:
         given["label"] = Path(label)
     return {"name": kind, "path": data} | {k: v for k, v in given.items() if v is not None}

@@ -11,7 +11,7 @@ import numpy as np
 from lowdim.errors import Cure, LowdimError, listing, spell
 
 MOST_CLASSES = 1000
-LABEL_NAMES = ("y", "y_train", "label", "labels", "target", "targets", "class")
+LABEL_NAMES = ("y", "y_train", "train_labels", "label", "labels", "target", "targets", "class")
 UNKNOWN = {"", "na", "n/a", "#n/a", "#na", "<na>", "nan", "null", "?", ".", "\\n"}
 _WHOLE = re.compile(r"0|-?[1-9]\d{0,17}")
 _GENOTYPE = re.compile(r"(?:([a-z])/?\1\W?)+")
@@ -27,8 +27,14 @@ def one_spelling(text: str) -> str:
 
 
 def as_text(values: np.ndarray) -> np.ndarray:
-    is_bytes = values.dtype.kind == "S"
-    return np.strings.decode(values, "utf-8", "replace") if is_bytes else values.astype(str)
+
+    if values.dtype.kind == "T":
+        return values
+    return (
+        np.strings.decode(values, "utf-8", "replace")
+        if values.dtype.kind == "S"
+        else values.astype(str)
+    )
 
 
 def as_labels(values: np.ndarray) -> np.ndarray:

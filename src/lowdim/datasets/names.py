@@ -7,10 +7,11 @@ from functools import cached_property
 
 from lowdim.errors import Cure, LowdimError, spell, suggest
 
+GROUP_NAMES = ("groups", "qid", "picture", "folder")  # scikit-learn's, libsvm's and our own
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z](Id|ID)$")
 _SUBJECT_NAME = re.compile(
     r"(?i)(subject|subj|patient|participant|person|individual|donor|animal|mouse|speaker|customer"
-    r"|user|sample|specimen)[\W_]*(id|no|nr|num|number|code|name)?\.?"
+    r"|user|proband|u?subjid|mrn|eid|orig\.ident|sample|specimen)[\W_]*(id|no|nr|num|number|code|name)?\.?"
 )
 # What pandas, R, Spark and people call an index, also after a second saving or a merge.
 _INDEX_NAME = re.compile(
@@ -84,6 +85,11 @@ def names_rows(name: str) -> bool:
 
 def names_subjects(name: str) -> bool:
     return bool(_SUBJECT_NAME.fullmatch(name))
+
+
+def names_dates(name: str) -> bool:
+    """Also where they are numbers, as a spreadsheet's or as seconds since 1970."""
+    return bool(re.search(r"(?i)^([a-z]+[ _.])?(date|datetime|timestamp)$", name))
 
 
 def names_people(name: str) -> bool:

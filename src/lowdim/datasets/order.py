@@ -5,10 +5,11 @@ They teach nothing, and they give the class away if the file was written class b
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from lowdim.errors import Cure, advise, listing
 from lowdim.numerics.blocks import rows_per_block, spans
 
 ROW_NUMBER, CLOCK, SERIAL = "row number", "clock", "serial number"
@@ -16,9 +17,11 @@ ROW_NUMBER, CLOCK, SERIAL = "row number", "clock", "serial number"
 _LEAST_ROWS = 8
 _TIME_NAME = re.compile(
     r"(?i:(^|[\W_])(t|ts|date|day|week|month|year|hour|min|minute|sec|second|ms|epoch|clock|elapsed"
-    r"|frame|tick|order|run|zeit)s?($|[\W_])|time|stamp)"
+    r"|frame|tick|order|run|zeit)s?($|[\W_])|(?<![a-z])time|time(?![a-z])|stamp)"
 )
 _EVEN = 0.45, 2.2  # times the usual step: wide enough for a clock that was rounded
+# This century as a spreadsheet counts it, and in seconds and milliseconds since 1970.
+_DATES = (36526, 51000), (9.4e8, 2.2e9), (9.4e11, 2.2e12)
 _DENSE = 20  # a shuffled count still has one value in so many
 
 
@@ -30,10 +33,14 @@ def order_columns(
         return {}
     timed = [c for c in candidates if names and _TIME_NAME.search(names[c])]
     found = {c: kind for c in _suspects(rows, candidates) if (kind := _kind(rows[:, c]))}
-    if len(found) > len(candidates) / 2 and (len(found) > 2 or len(candidates) == 1):
+    if len(found) > len(candidates) / 2 and (len(found) > 2 or rows.shape[1] == 1):
         found = {}  # then they are the data, such as ranks or curves that grow
-    found |= {column: CLOCK for column in timed if _runs_one_way(_steps(rows[:, column]))}
+    found |= {column: CLOCK for column in timed if _mostly_runs_one_way(rows[:, column])}
     return dict(sorted(found.items()))
+
+
+def set_aside_note(columns: Iterable[str]) -> str:
+    return advise(f"Set aside: {listing(columns)}.", Cure("overrule this with {}", "dataset.keep"))
 
 
 def _suspects(rows: np.ndarray, candidates: Sequence[int]) -> Iterator[int]:
@@ -48,7 +55,11 @@ def _suspects(rows: np.ndarray, candidates: Sequence[int]) -> Iterator[int]:
         block.sort()
         gaps = np.diff(block)
         dense = np.nansum(gaps, axis=1) < _DENSE * len(rows) * np.fmin.reduce(gaps, axis=1)
-        yield from columns[one_way | dense].tolist()
+        n_levels, tenth = (gaps > 0).sum(axis=1) + 1, len(top) // 10 + 1
+        is_common = (block[:, tenth:] == block[:, :-tenth]).any(axis=1)
+        repeated = (n_levels < 0.9 * len(top)) & (n_levels > len(top) / 20) & ~is_common
+        whole = (block == np.rint(block)).all(axis=1)
+        yield from columns[one_way | dense | (repeated & whole)].tolist()
 
 
 def _kind(column: np.ndarray) -> str | None:
@@ -59,7 +70,9 @@ def _kind(column: np.ndarray) -> str | None:
     whole, distinct = (levels == np.rint(levels)).all(), len(levels) == len(values)
     if distinct and ((whole and _runs_one_way(steps)) or _is_a_shuffled_count(levels)):
         return ROW_NUMBER if whole else CLOCK
-    if whole and _counts_samples(values, steps):
+    if _runs_one_way(steps) and any(low < levels[0] and levels[-1] < high for low, high in _DATES):
+        return CLOCK
+    if whole and (_counts_samples(values, steps) or _repeats_like_ids(values, steps)):
         return SERIAL
     usual = np.median(steps)
     even = usual and np.mean((steps / usual > _EVEN[0]) & (steps / usual < _EVEN[1])) >= 0.9
@@ -67,8 +80,10 @@ def _kind(column: np.ndarray) -> str | None:
     return CLOCK if even and len(values) >= 10 and len(levels) > len(values) / 4 else None
 
 
-def _steps(column: np.ndarray) -> np.ndarray:
-    return np.diff(column[~np.isnan(column)].astype(float))
+def _mostly_runs_one_way(column: np.ndarray) -> bool:
+    steps = np.diff(column[~np.isnan(column)].astype(float))
+    rises, falls = (steps > 0).sum(), (steps < 0).sum()
+    return bool(min(rises, falls) < 0.05 * max(rises, falls))
 
 
 def _runs_one_way(steps: np.ndarray) -> bool:
@@ -88,3 +103,18 @@ def _counts_samples(values: np.ndarray, steps: np.ndarray) -> bool:
         return False
     runs = np.diff(np.flatnonzero(steps), prepend=-1, append=len(steps))
     return bool(values[0] in (0, 1) or np.mean(runs == np.median(runs)) >= 0.8)
+
+
+def _repeats_like_ids(values: np.ndarray, steps: np.ndarray) -> bool:
+    """Scattered numbers that each fill one run or equally many rows, or many neighbours that do."""
+    levels, counts = np.unique(values, return_counts=True)
+    if (
+        len(levels) < 10
+        or np.mean(counts > 1) < 0.8
+        or np.gcd.reduce(np.diff(levels).astype(int)) > 1
+    ):
+        return False
+    equal = np.mean(counts == np.median(counts)) >= 0.9
+    if levels[-1] - levels[0] > 10 * len(levels):
+        return bool(equal or np.count_nonzero(steps) < len(levels))
+    return bool(equal and len(levels) >= 20)

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from lowdim.datasets.dataset import Dataset
+from lowdim.datasets.dataset import Dataset, Layout
+from lowdim.datasets.in_memory import InMemory
 from lowdim.datasets.labels import as_labels, check_labels, unknown_labels, usual_spellings
 from lowdim.datasets.names import Names
 from lowdim.errors import Cure, LowdimError, advise, listing, spell, suggest
@@ -30,7 +31,14 @@ class Source:
     def load(self, downloads: Path) -> Dataset:
         dataset = self.read(downloads)
         if dataset.labels is not None and dataset.labels.dtype.kind == "U":
-            dataset = _with_tidy_labels(dataset, set(map(str, self.classes or ())))
+            n_rows, dataset = (
+                len(dataset),
+                _with_tidy_labels(dataset, {*map(str, self.classes or ())}),
+            )
+            is_given = any(isinstance(option, InMemory) for option in vars(self).values())
+            if len(dataset) < n_rows and not is_given:
+                # Without their marks they may be numbers. Text from Python stays text.
+                dataset = replace(dataset, labels=as_labels(np.asarray(dataset.labels)))
         if self.classes is not None:
             dataset = _choose_classes(dataset, self.classes)
         if self.columns is not None:
@@ -43,15 +51,15 @@ class Source:
         return dataset
 
     def choose_columns(self, dataset: Dataset, columns: list[int | str]) -> Dataset:
-        return with_columns(dataset, names_of(dataset).find_all(columns, "dataset.columns"))
+        return with_columns(dataset, names_of(dataset.layout).find_all(columns, "dataset.columns"))
 
 
-def names_of(dataset: Dataset) -> Names:
-    return Names(dataset.layout.names or map(str, range(dataset.layout.n_source_features)))
+def names_of(layout: Layout) -> Names:
+    return Names(layout.names or map(str, range(layout.n_source_features)))
 
 
 def with_columns(dataset: Dataset, chosen: list[int]) -> Dataset:
-    layout, names = dataset.layout, names_of(dataset)
+    layout, names = dataset.layout, names_of(dataset.layout)
     layout = replace(
         layout, selected=chosen, names=[names[i] for i in chosen], file_columns=layout.names
     )
@@ -66,7 +74,8 @@ def _with_tidy_labels(dataset: Dataset, named: set[str]) -> Dataset:
     )
     counts, notes = dict(zip(names.tolist(), sizes.tolist(), strict=True)), []
     strays = {name: usual for name, usual in usual_spellings(counts).items() if name not in named}
-    marks = [] if dataset.layout.kind == "pixels" else unknown_labels(counts)
+    is_folder = dataset.layout.kind == "pixels"  # where `null` is a class, and no mark
+    marks = [mark for mark in unknown_labels(counts) if mark == "nan" or not is_folder]
     marks = [mark for mark in marks if mark not in named]
     as_written = "list the classes in {}"
     if strays:
@@ -83,10 +92,7 @@ def _with_tidy_labels(dataset: Dataset, named: set[str]) -> Dataset:
         notes += [advise("The label 'NA' is taken as a class.", cure)]
     labels = np.array([strays.get(name, name) for name in counts])[index]
     dataset = replace(dataset, labels=labels, notes=dataset.notes + notes)
-    if not marks:
-        return dataset
-    known = np.flatnonzero(~np.isin(names, marks)[index])
-    return replace(dataset.take(known), labels=as_labels(labels[known]))
+    return dataset.take(np.flatnonzero(~np.isin(names, marks)[index])) if marks else dataset
 
 
 def _choose_classes(dataset: Dataset, classes: list[int | str]) -> Dataset:

@@ -97,6 +97,11 @@ def stack(blocks: Iterable[Rows], n_rows: int) -> Rows:
     return stacked
 
 
+def taken(X: Rows, index: np.ndarray) -> Rows:
+    """These rows, on disk if they are large."""
+    return map_rows(lambda part: X[part], index, stored_width(X))
+
+
 def joined_rows(arrays: list[np.ndarray]) -> np.ndarray:
     """One below the other, on disk if they are large."""
     if len(arrays) == 1:

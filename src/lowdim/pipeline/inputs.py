@@ -12,6 +12,7 @@ _PATH_OPTIONS = ("path", "test_path")
 _MAYBE_PATH_OPTIONS = {  # a name, or else a file
     "lowdim.datasets.Arrays": ("label", "test_label", "group"),
     "lowdim.datasets.Table": ("label", "test_label"),
+    "lowdim.datasets.Images": ("label",),
 }
 
 

@@ -86,5 +86,7 @@ def table_rows(X: Any, layout: Layout) -> Dataset:
     if hasattr(X, "columns"):
         frame = X.to_pandas() if hasattr(X, "to_pandas") else X
         return read_like(InMemory("The DataFrame", frame), layout, Reading())
+    if X.shape[1] == len(layout.names or []):  # just the features, in their own order
+        layout = replace(layout, file_columns=None)
     source = InMemory("The array", pd.DataFrame(dense(X)))
     return read_like(source, replace(layout, has_header=False), Reading())

@@ -1,5 +1,6 @@
 """What every format of arrays gives, and the checks on its rows."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
@@ -12,7 +13,12 @@ from lowdim.datasets.in_memory import InMemory
 from lowdim.errors import Cure, LowdimError, listing, spell, suggest
 from lowdim.numerics.blocks import Rows, is_sparse, rows_per_block, spans, stack, stored_width
 
-_ROW_NAMES = ("x", "x_train", "data", "features", "embeddings", "images", "fea")
+_ROW_NAMES = ("x", "x_train", "train_images", "data", "features", "embeddings", "images", "fea")
+
+
+def field_of(name: str) -> str:
+    """`x` for `data.X` in a struct, or for `data/X` in a group."""
+    return re.split(r"[./]", name)[-1].lower()
 
 
 class ArrayFile:
@@ -45,7 +51,8 @@ class ArrayFile:
         tables = [name for name, shape in self.shapes.items() if len(shape) > 1]
         wide = [name for name in tables if self.shapes[name][1:] != (1,)]
         usual = [name for name in tables if name.lower() in _ROW_NAMES]
-        for found in (usual, wide, tables):
+        inner = [name for name in tables if field_of(name) in _ROW_NAMES]
+        for found in (usual, inner, wide, tables):
             if len(found) == 1:
                 return found[0]
         held = listing(f"{name} {shape}" for name, shape in self.shapes.items()) or "no array"

@@ -1,111 +1,111 @@
 """The labels, groups and IDs of an array's rows: other arrays, files of their own, or given."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from lowdim.datasets import formats, groups
-from lowdim.datasets.arrays.base import ArrayFile
+from lowdim.datasets import formats
+from lowdim.datasets.arrays.base import ArrayFile, field_of
 from lowdim.datasets.arrays.opening import open_arrays
+from lowdim.datasets.grouping import is_pattern
 from lowdim.datasets.in_memory import InMemory
 from lowdim.datasets.labels import LABEL_NAMES, as_text, per_row
-from lowdim.datasets.names import names_subjects
+from lowdim.datasets.names import GROUP_NAMES, names_subjects
+from lowdim.datasets.parts import Part
 from lowdim.errors import Cure, LowdimError
 
 _ID_NAMES = ("id", "ids", "names")
 
 
-@dataclass(frozen=True)
-class Found:
-    """A value for each row. With `known`, only for those rows, which a table matched by ID."""
-
-    values: np.ndarray
-    known: np.ndarray | None = None
-    others: dict[str, np.ndarray] = field(default_factory=dict)  # that table's columns
-    notes: list[str] = field(default_factory=list)
-
-
 def label_name(file: ArrayFile) -> str | None:
-    return next((name for name in file.shapes if name.lower() in (*LABEL_NAMES, "gnd")), None)
+    return next((name for name in file.shapes if field_of(name) in (*LABEL_NAMES, "gnd")), None)
 
 
-def ids_in(file: ArrayFile, n_rows: int) -> np.ndarray | None:
-    named = _texts(file, n_rows, [name for name in file.shapes if name.lower() in _ID_NAMES])
-    return next(iter(named.values()), None)
+@dataclass(frozen=True)
+class Beside:
+    """`shape` is that of the rows. `side` is train or test, for a file that holds both."""
 
+    file: ArrayFile
+    shape: tuple[int, ...]
+    side: str = ""
 
-def subjects_in(file: ArrayFile, n_rows: int) -> dict[str, np.ndarray]:
-    """The arrays whose names say that their rows belong together."""
-    names = [
-        n for n in file.shapes if names_subjects(n.removesuffix("s")) or n.lower() in groups.NAMES
-    ]
-    return _texts(file, n_rows, names)
+    def part(self, label: Any, label_column: int | str | None, group: Any) -> Part:
+        """With the `group` among its subjects if the user named one, and else with all its IDs."""
+        ids, part = self.ids(), Part(np.ones(self.shape[0], bool))
+        if label:
+            part = self._values(label, "dataset.label", label_column, group)
+        if group is None or is_pattern(group):
+            subjects = self._texts(lambda name: names_subjects(name) or name.lower() in GROUP_NAMES)
+            subjects = ({} if ids is None else {"ID": ids}) | subjects
+            subjects = {name: v[part.kept] for name, v in subjects.items() if name != label}
+            subjects |= part.subjects
+        elif group is False or isinstance(group, InMemory) or group in part.subjects:
+            subjects = dict(part.subjects)
+        else:
+            given = self._values(group, "dataset.group")
+            values = np.full(self.shape[0], "", object)
+            values[given.kept] = as_text(np.asarray(given.labels))
+            subjects = {str(group).replace(self.side or "\0", "train"): values[part.kept]}
+        return replace(part, ids=None if ids is None else ids[part.kept], subjects=subjects)
 
+    def ids(self) -> np.ndarray | None:
+        return next(iter(self._texts(lambda name: name.lower() in _ID_NAMES).values()), None)
 
-def find(
-    file: ArrayFile,
-    source: str | Path,
-    shape: tuple[int, ...],
-    option: str,
-    column: int | str | None = None,
-) -> Found:
-    """`source` names an array of `file`, or is a file or values. `shape` is that of the rows."""
-    if isinstance(source, InMemory):
-        values = source.values
-    elif isinstance(source, str):
-        values = file.read(source, option)
-    elif formats.suffix_of(source) in formats.ARRAYS:
-        other = open_arrays(source)
-        values = other.read(
-            str(column or label_name(other) or next(iter(other.shapes), "")), option
+    def _values(
+        self, source: str | Path, option: str, column: int | str | None = None, group: Any = None
+    ) -> Part:
+        """As the `labels` of a part. `source` is an array's name, a file, or values."""
+        if isinstance(source, InMemory):
+            values = source.values
+        elif isinstance(source, str):
+            values = self.file.read(source, option)
+        elif formats.suffix_of(source) in formats.ARRAYS:
+            other = open_arrays(source)
+            name = column or label_name(other) or next(iter(other.shapes), "")
+            values = other.read(str(name), option)
+        else:
+            return self._in_a_table(source, option, column, group)
+        if values.size == self.shape[-1] != self.shape[0]:
+            raise LowdimError(
+                f"{source} has {values.size:,} values, one for each column of {self.file.path}.",
+                Cure("if the samples are in columns, use {}", "dataset.transpose", True),
+            )
+        return self._in_order(values, option, source)
+
+    def _in_a_table(self, path: Path, option: str, column: int | str | None, group: Any) -> Part:
+        """By ID. Only rows that have no IDs, or a file that is just a list, go by their order."""
+        from lowdim.datasets.tables.label_file import LabelFile, lines_of
+
+        ids = self.ids()
+        if (lines := lines_of(path, whole=ids is None and column is None)) is not None:
+            is_title = lines[0] == "0" or lines[0] not in lines[1:]
+            skip = int(is_title and len(lines) == self.shape[0] + 1)
+            return self._in_order(lines[skip:], option, path)
+        file = LabelFile.read(path, column)
+        if ids is not None:
+            return file.part_for(ids.tolist(), self.file.path, group)
+        part = file.part_of(file.table, file.label_column(key=None), group)
+        self._in_order(np.asarray(part.labels), option, path)
+        return replace(
+            part, notes=[f"The rows have no array `ids`, so {path.name} goes by its order."]
         )
-    else:
-        return _in_a_table(file, source, shape[0], option, column)
-    if len(shape) == 2 and values.size == shape[1] != shape[0]:
-        raise LowdimError(
-            f"There are {values.size:,} values of {source}, one for each column of {file.path}.",
-            Cure("if the samples are in columns, use {}", "dataset.transpose", True),
-        )
-    return Found(per_row(values, shape[0], option, source))
 
+    def _in_order(self, values: np.ndarray, option: str, source: object) -> Part:
+        return Part(np.ones(self.shape[0], bool), per_row(values, self.shape[0], option, source))
 
-def _in_a_table(
-    file: ArrayFile, path: Path, n_rows: int, option: str, column: int | str | None
-) -> Found:
-    """By ID. Only rows that have no IDs, or a file that is just a list, go by their order."""
-    from lowdim.datasets.tables.label_file import LabelFile, lines_of
-
-    ids = ids_in(file, n_rows)
-    if (lines := lines_of(path, whole=ids is None and column is None)) is not None:
-        has_title = len(lines) == n_rows + 1 and (lines[0] == "0" or lines[0] not in lines[1:])
-        return Found(per_row(lines[int(has_title) :], n_rows, option, path))
-    labels = LabelFile.read(path, column)
-    sheet, known, notes = labels.table, None, list[str]()
-    if ids is None:
-        label = labels.label_column(key=None)
-    elif match := labels.match({"ids": ids.tolist()}):
-        known, sheet, label, notes = labels.aligned(match, file.path)
-        notes += labels.unused_notes([match])
-    else:
-        raise labels.unmatched(file.path, ids.tolist())
-    values = sheet.labels(label)
-    values = per_row(
-        np.where(values == "", "nan", values),
-        len(sheet) if ids is not None else n_rows,
-        option,
-        path,
-    )
-    others = {name: sheet.strings(c) for c, name in enumerate(sheet.names) if c != label}
-    return Found(values, known, others, notes)
-
-
-def _texts(file: ArrayFile, n_rows: int, names: list[str]) -> dict[str, np.ndarray]:
-    found = {}
-    for name in names:
-        if file.shapes[name] in ((n_rows,), (n_rows, 1)):
-            try:
-                found[name] = as_text(file.read(name)).ravel()
-            except LowdimError:
-                continue  # objects; nobody asked for them
-    return found
+    def _texts(self, is_wanted: Callable[[str], bool]) -> dict[str, np.ndarray]:
+        """The arrays with a value for each row, by their names without `_train` or `_test`."""
+        found = {}
+        for name, shape in self.file.shapes.items():
+            plain = name.replace(self.side, "").strip("_") if self.side else name
+            is_ours = self.side in name or (self.side == "train" and "test" not in name)
+            fits = shape in (self.shape[:1], (self.shape[0], 1))
+            if is_ours and fits and any(map(is_wanted, (plain, field_of(plain).removesuffix("s")))):
+                try:
+                    found[plain] = as_text(self.file.read(name)).ravel()
+                except LowdimError:
+                    continue  # objects; nobody asked for them
+        return found

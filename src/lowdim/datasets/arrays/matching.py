@@ -1,12 +1,16 @@
 """Read arrays that must be like the training rows: test rows, or new rows for a model."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from lowdim.datasets.arrays.base import ArrayFile, as_rows
-from lowdim.datasets.arrays.beside import ids_in
+from lowdim.datasets.arrays.beside import Beside
 from lowdim.datasets.arrays.opening import open_arrays
 from lowdim.datasets.dataset import Dataset, Layout
+from lowdim.datasets.names import distinct_names
 from lowdim.errors import LowdimError, listing
 from lowdim.numerics.blocks import Rows, is_sparse, map_rows, stored_width
 
@@ -29,7 +33,7 @@ def read_like(path: Path, layout: Layout, name: str | None) -> Dataset:
         )
     rows = as_rows([array], path)
     return Dataset(
-        rows, replace(layout, kind="array", id_column=None), ids=ids_in(file, rows.shape[0])
+        rows, replace(layout, kind="array", id_column=None), ids=Beside(file, rows.shape).ids()
     )
 
 
@@ -39,10 +43,10 @@ def array_like(file: ArrayFile, name: str, layout: Layout) -> Rows:
     if file.first_index is not None:  # it has no column for features that are zero in every row
         array = array[:, layout.first_index :]
         array.resize((array.shape[0], width))
-    elif layout.transposed and array.ndim == 2 and array.shape[0] == width:
-        array = turned(array)
+    elif layout.transposed and math.prod(array.shape[:-1]) == width:
+        array = transposed(array)
     ours = layout.file_columns if layout.selected else layout.names
-    theirs = file.feature_names(name)
+    theirs = distinct_names(file.feature_names(name) or [])
     if not (ours and theirs) or ours == theirs:
         return array
     position = {feature: column for column, feature in enumerate(theirs)}
@@ -55,5 +59,5 @@ def array_like(file: ArrayFile, name: str, layout: Layout) -> Rows:
     return map_rows(lambda block: block[:, columns], array, stored_width(array))
 
 
-def turned(array: Rows) -> Rows:
-    return array.T.tocsr() if is_sparse(array) else array.T
+def transposed(array: Rows) -> Rows:
+    return array.T.tocsr() if is_sparse(array) else np.moveaxis(array, -1, 0)

@@ -141,7 +141,11 @@ def _tiff_pages(file: Path) -> np.ndarray | None:
             if first.photometric == PHOTOMETRIC.MINISWHITE:
                 deep = 2**first.bitspersample - 1 if first.bitspersample >= 8 else 255
                 pixels = (1 if pixels.dtype.kind == "f" else deep) - pixels
-            if first.extrasamples in ((EXTRASAMPLE.ASSOCALPHA,), (EXTRASAMPLE.UNASSALPHA,)):
+            is_stack = first.axes[0] == "S"  # tifffile calls the last of four planes alpha
+            if not is_stack and first.extrasamples in (
+                (EXTRASAMPLE.ASSOCALPHA,),
+                (EXTRASAMPLE.UNASSALPHA,),
+            ):
                 pixels = _on_white(pixels)
             pixels = _upright(pixels, orientation)
             is_colour = pixels.shape[2] == 3 and first.photometric != PHOTOMETRIC.MINISBLACK

@@ -11,9 +11,9 @@ from typing import TypeAlias
 import numpy as np
 
 from lowdim.datasets import formats
-from lowdim.datasets.labels import as_labels
 from lowdim.errors import Cure, LowdimError, advise, listing
 
+BY_FOLDER = ("folder", "top_folder", "subfolder")
 _SIDES = {
     "train": r"train(ing)?|trn|learn(ing)?",
     "test": r"test(ing)?|tst|eval(uation)?|hold ?out|held ?out",
@@ -27,28 +27,26 @@ _Places: TypeAlias = dict[Path, tuple[str, ...]]  # the folders that lead to eac
 
 @dataclass(frozen=True)
 class Found:
-    """Each image with the name of its class's folder, or None if it lies in none."""
+    """Each image's place begins with its class, if it has one."""
 
-    train: list[tuple[Path, str | None]]
-    test: list[tuple[Path, str | None]] = field(default_factory=list)
+    train: _Places
+    test: _Places = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
     @property
-    def files(self) -> list[Path]:
-        return [file for file, _ in self.train + self.test]
+    def places(self) -> _Places:
+        return self.train | self.test
 
     def labels(self) -> np.ndarray | None:
-        images = self.train + self.test
-        loose = [file for file, name in images if name is None]
-        if len(loose) == len(images):
+        loose = [file for file, place in self.places.items() if not place]
+        if len(loose) == len(self.places):
             return None
         if loose:
             raise LowdimError(
                 f"These images lie outside the class folders: {listing(loose, 3)}.",
                 "move each into the folder of its class",
-                Cure("work without labels with {}", "dataset.label", None),
             )
-        return as_labels(np.array([unicodedata.normalize("NFC", str(name)) for _, name in images]))
+        return np.array([unicodedata.normalize("NFC", place[0]) for place in self.places.values()])
 
 
 def find_images(path: Path) -> list[Path]:
@@ -68,37 +66,47 @@ def find_images(path: Path) -> list[Path]:
         raise LowdimError(
             f"{path} holds no images, which end in {listing(sorted(formats.IMAGES), 20)}.",
             *[f"give one file in it, such as {file}" for file in files[:1]],
+            *["join the parts of a table into one file"] * (len(files) > 1),
         )
     return [Path(name) for name in sorted(found)]
 
 
-def by_class(root: Path) -> Found:
-    """Every image is for training, and the folders at the top are the classes."""
-    return Found(_classed(_places(root)))
+def by_class(root: Path, depth: int = 0) -> Found:
+    """Every image is for training, and the folders at this depth are the classes."""
+    places = _unwrapped(_places(root))
+    return Found(
+        {file: p[depth : depth + 1] and (*p[depth:], *p[:depth]) for file, p in places.items()}
+    )
 
 
-def by_side(root: Path) -> Found:
+def by_side(root: Path, by_name_only: bool = False) -> Found:
     """A validation folder joins the training images, or is the test set if there is no other."""
     places = _unwrapped(_places(root))
     for depth in (0, 1):  # train/cat, or cat/train
         folders = defaultdict[str, _Places](dict)
         for file, place in places.items():
             folders["".join(place[depth : depth + 1])][file] = place[:depth] + place[depth + 1 :]
-        sides = _named_sides(folders, depth) or ({} if depth else _unnamed_sides(folders))
+        sides = _named_sides(folders, depth) or (
+            {} if depth or by_name_only else _unnamed_sides(folders, root)
+        )
         if sides:
             break
     else:
-        return Found(_classed(places))
+        return Found(places)
+    if not by_name_only and any(place for name in sides for place in folders[name].values()):
+        sides = {name: side for name, side in sides.items() if any(folders[name].values())}
     test = "test" if "test" in sides.values() else "validation"
     train_names = [name for name, side in sides.items() if side != test]
     test_names = [name for name, side in sides.items() if side == test]
     unused = [name or "the images beside them" for name in folders if name not in sides]
     cause = f"The training images are in {listing(train_names)}"
     cause += f", and the test images in {listing(test_names)}." if test_names else "."
-    cause += f" Not used: {listing(unused, 3)}." * bool(unused)
+    cause += f" Not used, for lack of labels or of a known name: {listing(unused, 3)}." * bool(
+        unused
+    )
     cures = [Cure("if those are classes, use {}", "dataset.label", "top_folder")] * (not depth)
     train, held = (
-        [image for name in names for image in _classed(_unwrapped(folders[name]))]
+        {file: p for name in names for file, p in _unwrapped(folders[name]).items()}
         for names in (train_names, test_names)
     )
     return Found(train, held, [advise(cause, *cures)])
@@ -119,10 +127,6 @@ def _unwrapped(places: _Places) -> _Places:
     return places
 
 
-def _classed(places: _Places) -> list[tuple[Path, str | None]]:
-    return [(file, place[0] if place else None) for file, place in places.items()]
-
-
 def _named_sides(folders: dict[str, _Places], depth: int) -> dict[str, str]:
     sides: dict[str, str] = {}
     for name, places in folders.items():
@@ -137,15 +141,22 @@ def _named_sides(folders: dict[str, _Places], depth: int) -> dict[str, str]:
     return sides if "train" in sides.values() and (has_both or is_whole) else {}
 
 
-def _unnamed_sides(folders: dict[str, _Places]) -> dict[str, str]:
-    """A few folders that hold the same classes. The smallest is the test set."""
+def _unnamed_sides(folders: dict[str, _Places], root: Path) -> dict[str, str]:
+    """A few folders that hold the same classes. One that is clearly smaller is the test set."""
     classes = {frozenset(place[:1] for place in places.values()) for places in folders.values()}
-    if len(classes) > 1 or not 1 < len(folders) <= _MOST_SIDES:
+    if len(classes) > 1 or len(folders) < 2:
         return {}
     names = [name[0] if name else "" for name in next(iter(classes))]
     if len(names) < 2 or not all(names) or _named_sides({name: {} for name in names}, 1):
         return {}
     smallest = min(reversed(folders), key=lambda name: len(folders[name]))
+    if len(folders) > _MOST_SIDES or len(folders[smallest]) > 0.8 * max(map(len, folders.values())):
+        raise LowdimError(
+            f"In {root}, each of {listing(folders, 4)} holds {listing(sorted(names), 4)}, so "
+            "either could be the classes.",
+            Cure("choose the first with {}", "dataset.label", "top_folder"),
+            Cure("the second with {}", "dataset.label", "subfolder"),
+        )
     return {name: "test" if name == smallest else "train" for name in folders}
 
 

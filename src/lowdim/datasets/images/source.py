@@ -9,12 +9,13 @@ from typing import Annotated, Literal
 import numpy as np
 from annotated_types import Ge, Le, Len
 
-from lowdim.datasets import groups
 from lowdim.datasets.dataset import Dataset, Layout, from_images
 from lowdim.datasets.images import folders
 from lowdim.datasets.images.decoding import DEEP_WHITE, decode_all, form_of
+from lowdim.datasets.parts import Part, combined
+from lowdim.datasets.replicates import stems_of
 from lowdim.datasets.source import Source
-from lowdim.errors import LowdimError
+from lowdim.errors import LowdimError, listing, spell
 
 _SHAPE_SAMPLE = 300
 _Side = Annotated[int, Ge(1), Le(1024)]
@@ -24,7 +25,8 @@ _Side = Annotated[int, Ge(1), Le(1024)]
 class Images(Source):
     path: str | Path
     test_path: str | Path | None = None
-    label: Literal["folder", "top_folder"] | None = "folder"
+    label: str | Path | None = "folder"  # or top_folder, subfolder or a file
+    label_column: int | str | None = None
     group: str | Literal[False] | None = None
     image_size: _Side | Annotated[list[_Side], Len(2, 2)] = 64
 
@@ -33,26 +35,64 @@ class Images(Source):
 
     def read(self, downloads: Path) -> Dataset:
         root = Path(self.path)
-        find = folders.by_class if self.label == "top_folder" else folders.by_side
-        found = find(root)
+        found = self._find(root)
         if self.test_path:
-            test = find(Path(self.test_path))
-            found = folders.Found(found.train + found.test, test.train + test.test)
-        files, labels = found.files, found.labels() if self.label else None
-        grouped, notes = self._groups(found, labels)
-        shape, white, n_pages = self._form(files[: len(found.train)])
-        pixels = decode_all(files, shape, white, n_pages)
-        dataset = from_images(pixels, labels, white, len(found.test))
+            found = folders.Found(found.places, self._find(Path(self.test_path)).places)
+        files = np.array(list(found.places), object)
+        ids = np.array([Path(os.path.relpath(file, root)).as_posix() for file in files])
+        whole = self._labelled(found, ids)
+        n_train, files = whole.kept[: len(found.train)].sum(), files[whole.kept].tolist()
+        shape, white, n_pages = self._form(files[:n_train])
+        pixels = from_images(decode_all(files, shape, white, n_pages), None, white)
+
         tone = "colour" if shape[2:] == [3 * n_pages] else "grey"
         pages = f", with their {n_pages} pages as channels" * (n_pages > 1)
         form = f"Images are read in {tone}, {shape[1]} wide and {shape[0]} high{pages}."
-        return replace(
-            dataset,
-            layout=replace(dataset.layout, n_pages=n_pages),
-            ids=np.array([Path(os.path.relpath(file, root)).as_posix() for file in files]),
-            groups=grouped,
-            notes=[*found.notes, form, *notes],
-        )
+        subjects = {name: v[whole.kept] for name, v in self._subjects(found, ids, whole).items()}
+        parts = [
+            Part(
+                np.ones(len(files[side]), bool),
+                None if whole.labels is None else whole.labels[side],
+                ids[whole.kept][side],
+                {name: v[side] for name, v in (subjects | dict(whole.subjects)).items()},
+                notes=[*found.notes, *whole.notes, form],
+            )
+            for side in (slice(n_train), slice(n_train, None))
+            if files[side]
+        ]
+        return combined(pixels.rows, replace(pixels.layout, n_pages=n_pages), parts, self.group)
+
+    def _find(self, root: Path) -> folders.Found:
+        if self.label in ("top_folder", "subfolder"):
+            return folders.by_class(root, depth=int(self.label == "subfolder"))
+        return folders.by_side(root, by_name_only=self.label != "folder")
+
+    def _labelled(self, found: folders.Found, ids: np.ndarray) -> Part:
+        if isinstance(self.label, str) and self.label not in folders.BY_FOLDER:
+            raise LowdimError(
+                f"{spell('dataset.label')} is '{self.label}'.",
+                f"give {listing(folders.BY_FOLDER)}",
+                "a file",
+            )
+        if not isinstance(self.label, Path):
+            return Part(np.ones(len(ids), bool), found.labels() if self.label else None)
+        from lowdim.datasets.tables.label_file import LabelFile
+
+        file = LabelFile.read(self.label, self.label_column)
+        return file.part_for(ids.tolist(), Path(self.path), self.group)
+
+    def _subjects(
+        self, found: folders.Found, ids: np.ndarray, whole: Part
+    ) -> dict[str, np.ndarray]:
+        """The folders inside the classes, and names such as leaf1_aug2. Equal names say nothing."""
+        if self.group:
+            return {"name": np.array([file.name for file in found.places]), "path": ids}
+        inner = [
+            place[1] if place[1:] else f"#{row}" for row, place in enumerate(found.places.values())
+        ]
+        n_classes = 0 if whole.labels is None else len(set(whole.labels.tolist()))
+        stems = stems_of([file.stem for file in found.places], n_classes)
+        return {"folder": np.array(inner)} | ({"picture": np.array(stems)} if stems else {})
 
     def _form(self, files: list[Path]) -> tuple[list[int], int, int]:
         """The usual shape, shrunk to `image_size`, a white that holds them all, and the pages."""
@@ -66,20 +106,6 @@ class Images(Source):
         channels = n_pages * (3 if any(form.colour for form in forms) else 1)
         white = DEEP_WHITE if any(form.deep for form in forms) else 255
         return [*sides, channels] if channels > 1 else list(sides), white, n_pages
-
-    def _groups(
-        self, found: folders.Found, labels: np.ndarray | None
-    ) -> tuple[np.ndarray | None, list[str]]:
-        if self.group:
-            return groups.as_groups(groups.found_by(self.group, (f.name for f in found.files))), []
-        if self.group is False:
-            return None, []
-        # Equal names say nothing, but leaf1_aug2 says that it shows what leaf1 does.
-        names = [f"{folder}/{file.stem}" for file, folder in found.train + found.test]
-        stems = list(map(groups.without_replicate, names))
-        copied = {stem for stem, name in zip(stems, names, strict=True) if stem != name}
-        ids = [stem if stem in copied else f"{row}" for row, stem in enumerate(stems)]
-        return groups.implied_by({"picture": [ids]}, labels)
 
 
 def read_like(path: Path, layout: Layout) -> Dataset:

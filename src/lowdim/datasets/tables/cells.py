@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from lowdim.datasets.tables.values import Array, Mark, cell_text, is_text
+from lowdim.errors import LowdimError
 
 BATCH_CELLS = 2**19
 HEAD_ROWS = 100
@@ -28,11 +29,12 @@ class Reading:
     missing: Sequence[str] = ()
     known: Collection[str] = ()  # names that its header is expected to hold
     usual_decimal: Mark | None = None  # for a file that shows none
+    in_seconds: bool = True  # durations
 
 
 @dataclass(frozen=True)
 class Batch:
-    """Some rows. A column's type may differ between batches, and a remark is a row of empty cells.
+    """Some rows. A column's type may differ between batches.
 
     Neighbours of one type form a run: one array with each column after the last. An array for each
     column would cost a wide table far more than its cells do.
@@ -40,7 +42,8 @@ class Batch:
 
     runs: list[tuple[range, Array]]
     lines: np.ndarray  # each row's number, as its owner sees it
-    remarks: list[int] = field(default_factory=list)
+    skipped: list[int] = field(default_factory=list)  # lines that hold no sample, as empty cells
+    remarks: list[int] = field(default_factory=list)  # those of them that hold some text
 
     @classmethod
     def of(cls, columns: Iterable[Array], lines: np.ndarray) -> Self:
@@ -88,14 +91,18 @@ class Cells:
     head: Batch  # the first rows
     # Takes the columns that are expected to hold bare numbers, and their decimal mark.
     pieces: Callable[[list[int], Mark | None], Iterator[Piece]]
-    is_typed: bool = False  # its program chose each column's type, and every row is a sample
+    is_typed: bool = False  # its program chose each column's type
     index: Collection[int] = ()  # columns that are known to name the rows
-    dots_may_group: bool = False  # so that 1.234 can be a thousand
+    delimiter: str | None = None
     notes: list[str] = field(default_factory=list)
 
 
 def _can_join(kind: pa.DataType) -> bool:
     return is_text(kind) or pa.types.is_floating(kind) or pa.types.is_integer(kind)
+
+
+def no_rows(path: Path) -> LowdimError:
+    return LowdimError(f"{path} has no rows of data. Give one row per sample.")
 
 
 def array_of(values: Sequence[Any]) -> Array:

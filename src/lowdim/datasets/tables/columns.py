@@ -11,7 +11,8 @@ import pyarrow as pa
 
 from lowdim.datasets.limits import MOST_COLUMNS
 from lowdim.datasets.names import Names, distinct_names
-from lowdim.datasets.tables.values import Array, Mark, Texts, as_text
+from lowdim.datasets.tables.decimals import Decimals
+from lowdim.datasets.tables.values import Array, Texts, as_text
 from lowdim.numerics import resources
 from lowdim.numerics.blocks import spans
 
@@ -33,11 +34,11 @@ class Columns:
     empty: set[int]  # of the columns in `numbers`
     typed: dict[int, str]  # the roles that the file's own types give
     vectors: dict[str, range] = field(default_factory=dict)  # the columns that each one became
+    is_turned: bool = False
     dropped: Sequence[str] = ()  # the columns that were left behind when it was turned
     rows: np.ndarray
     locate: Callable[[int], str]  # words a row's position for its owner
-    decimal: Mark | None  # as stated, or as the columns of numbers show
-    dots_may_group: bool = False
+    decimals: Decimals
     notes: list[str]
 
     def __len__(self) -> int:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -78,7 +79,7 @@ def open_delimited(path: Path, reading: Reading) -> Cells:
         header.names,
         header.batch(head, is_text=True),
         pieces,
-        dots_may_group=delimiter == ";",
+        delimiter=delimiter,
         notes=notes,
     )
 
@@ -187,11 +188,17 @@ def _regular(
         with suppress(pa.ArrowInvalid):
             parsing = arrow_csv.ParseOptions(delimiter=delimiter)
             table = arrow_csv.read_csv(pa.BufferReader(content), reading, parsing, converting)
-            if len(table) != block.n_lines:
+            has_gaps = not expected or table[expected[0]].null_count
+            if len(table) != block.n_lines or (has_gaps and _has_empty_row(content, delimiter)):
                 return None
             columns = table.combine_chunks().to_batches()[0].columns
             return Batch.of(columns, block.first + np.arange(block.n_lines))
     return None
+
+
+def _has_empty_row(content: bytes, delimiter: str) -> bool:
+    row = rf'\n[ \t"{re.escape(delimiter)}]+(\n|$)'
+    return bool(re.search(row.encode(), b"\n" + content))
 
 
 def _lines(block: _Block, delimiter: str, path: Path) -> Iterator[Line]:

@@ -35,13 +35,13 @@ def read_features(
     columns: list[int],
     levels: dict[int, list[str]],
     missing: Sequence[str],
-    usual: Mark | None = None,
 ) -> Features:
-    """`levels` has the known names for each column of categories. `usual` is a last resort."""
+    """`levels` has the known names for each column of categories."""
     plain = {i: table.places[c] for i, c in enumerate(columns) if c in table.places}
     plain = {i: place for i, place in plain.items() if columns[i] not in levels}
     written = [c for c in columns if c in table.texts and c not in levels]
-    marks = _decimal_marks(table, written, usual)
+    texts = ((table.names[column], table.text(column)) for column in written)
+    marks = dict(zip(written, table.decimals.of(texts, table.path), strict=True))
     rows, level_names = table.numbers, dict[float, str]()
     places = list(plain.values())
     if rows.shape != (len(table), len(columns)) or places != list(range(len(columns))):
@@ -59,7 +59,7 @@ def read_features(
             level_names.update(zip(codes, names, strict=True))
         elif column in marks:
             rows[:, index] = _numbers(table, column, marks[column], missing)
-    usual = Counter(marks.values()).most_common(1)[0][0] if marks else table.decimal
+    usual = Counter(marks.values()).most_common(1)[0][0] if marks else table.decimals.plain
     return Features(rows, level_names, _count_missing(table, columns, rows), usual)
 
 
@@ -68,29 +68,6 @@ def _as_known(names: list[str], known: list[str]) -> list[str]:
     alike, exact = Counter(map(spelling_key, known)), set(known)
     usual = {key: name for name in known if alike[key := spelling_key(name)] == 1}
     return [name if name in exact else usual.get(spelling_key(name), name) for name in names]
-
-
-def _decimal_marks(table: Columns, columns: list[int], otherwise: Mark | None) -> dict[int, Mark]:
-    """Each column's mark: by its own cells, or else by those of the other columns."""
-    shown, doubts = dict[int, Mark | None](), {}
-    for column in columns:
-        text = table.text(column)
-        shown[column], dots = text.mark, text.match(r"\.")[text.is_number]
-        if text.match(",")[text.is_number].any():
-            doubts[column] = ","
-        elif table.dots_may_group and dots.any() and not dots.all():
-            doubts[column] = "."
-    votes = Counter(mark for mark in shown.values() if mark).most_common(1)
-    usual = table.decimal or (votes[0][0] if votes else otherwise)
-    for column, mark in doubts.items():
-        if not (shown[column] or usual):
-            raise LowdimError(
-                f"{table.path}, column '{table.names[column]}': a number such as 1{mark}234 can "
-                "mean a thousand or about one.",
-                Cure("name the decimal mark with {}", "dataset.decimal", ","),
-                Cure("{}", "dataset.decimal", "."),
-            )
-    return {column: mark or usual or "." for column, mark in shown.items()}
 
 
 def _numbers(table: Columns, column: int, mark: Mark, missing: Sequence[str]) -> np.ndarray:

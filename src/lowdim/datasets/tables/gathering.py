@@ -1,25 +1,24 @@
 """Gather a table's batches into its columns.
 
-The head shows which columns hold numbers. If a later cell proves one wrong, the table is read once
-more, with that column as text.
+The head shows which columns hold numbers. If a later cell says otherwise, the table is read again.
 """
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from lowdim.datasets.tables import roles, vectors
-from lowdim.datasets.tables.cells import Batch, Cells, Piece, Reading
+from lowdim.datasets.tables.cells import Batch, Cells, Piece, Reading, no_rows
 from lowdim.datasets.tables.columns import Columns
+from lowdim.datasets.tables.decimals import Decimals
 from lowdim.datasets.tables.text_spool import TextSpool
 from lowdim.datasets.tables.values import (
     Array,
-    Mark,
     Texts,
     are_plain,
     as_text,
@@ -27,11 +26,14 @@ from lowdim.datasets.tables.values import (
     plain_numbers,
     typed_numbers,
 )
-from lowdim.errors import LowdimError, listing
+from lowdim.errors import listing
 from lowdim.numerics.blocks import Spool
 from lowdim.numerics.progress import progress
 from lowdim.numerics.resources import MB
 from lowdim.numerics.threads import thread_map
+
+# The columns that are not as planned, each with the width of its vectors, or None if it has none.
+_Misfits: TypeAlias = dict[int, int | None]
 
 
 def gather(
@@ -39,23 +41,21 @@ def gather(
 ) -> Columns:
     """`keeps_spelling` tells by its name a column in which `007` is not 7."""
     plan = _Plan.of(cells, reading, keeps_spelling)
-    while isinstance(found := plan.gather(cells.pieces(plan.scalars, plan.mark)), set):
-        plan = plan.without(found)
+    while isinstance(found := plan.gather(cells.pieces(plan.scalars, plan.decimals.plain)), dict):
+        plan = plan.revised(found)
     return found
 
 
-def preview(cells: Cells, reading: Reading) -> Columns:
-    """The first rows alone."""
-    return gather(replace(cells, pieces=lambda *_: iter([lambda: cells.head])), reading)
+def head_alone(cells: Cells) -> Cells:
+    return replace(cells, pieces=lambda *_: iter([lambda: cells.head]))
 
 
 @dataclass(frozen=True)
 class _Converted:
     numbers: np.ndarray
     text: Array  # the other columns, one after the other
-    lines: np.ndarray
-    remarks: list[int]
-    misfits: set[int]  # the columns that are no numbers after all
+    batch: Batch  # without its cells
+    misfits: _Misfits
 
 
 @dataclass(frozen=True)
@@ -63,9 +63,8 @@ class _Plan:
     """A column is one of `scalars`, a vector of one of `widths`, or else text."""
 
     cells: Cells
-    missing: list[str]
-    mark: Mark | None
-    is_sure: bool  # of the mark
+    reading: Reading
+    decimals: Decimals
     scalars: list[int]
     widths: dict[int, int]
     typed: dict[int, str]
@@ -77,46 +76,42 @@ class _Plan:
         free = [c for c, name in enumerate(names) if c not in typed and not keeps_spelling(name)]
         written = [as_text(part) for _, part in head.cut(free) if is_text(part.type)]
         shown = Texts(pa.concat_arrays(written)).mark if written else None
-        stated = reading.decimal or shown
-        mark = stated or (reading.usual_decimal if cells.dots_may_group else ".")
-        plan = cls(cells, list(reading.missing), mark, bool(stated), free, {}, typed)
-        misfits = plan._convert(head).misfits
-        found = vectors.widths_in(head, sorted(misfits))
-        nested = {column: roles.NESTED for column, width in found.items() if not width}
-        widths = {column: width for column, width in found.items() if width}
-        return replace(plan.without(misfits), widths=widths, typed=typed | nested)
+        decimals = Decimals(reading.decimal, shown, reading.usual_decimal, cells.delimiter)
+        widths = vectors.expected_widths(cells.names or [], reading.known)
+        plan = cls(cells, reading, decimals, [c for c in free if c not in widths], widths, typed)
+        return plan.revised(plan._convert(head).misfits)
 
-    def without(self, misfits: set[int]) -> Self:
+    def revised(self, misfits: _Misfits) -> Self:
+        """A number may prove to be a vector, and either may prove to be text or a record."""
+        new = {c: width for c, width in misfits.items() if width and c not in self.widths}
+        nested = [c for c, width in misfits.items() if width is not None and c not in new]
         return replace(
             self,
             scalars=[column for column in self.scalars if column not in misfits],
-            widths={c: width for c, width in self.widths.items() if c not in misfits},
-            typed=self.typed | dict.fromkeys(misfits & self.widths.keys(), roles.NESTED),
+            widths={c: width for c, width in self.widths.items() if c not in misfits} | new,
+            typed=self.typed | dict.fromkeys(nested, roles.NESTED),
         )
 
-    def gather(self, pieces: Iterable[Piece]) -> Columns | set[int]:
-        """The table, or else the columns that are no numbers after all."""
+    def gather(self, pieces: Iterable[Piece]) -> Columns | _Misfits:
         numbers, texts = Spool(self._dtype), TextSpool()
-        misfits, empty = set[int](), np.ones(self._places[-1], bool)
-        lines, filled, remarks = [np.empty(0, int)], [np.empty(0, bool)], []
+        misfits: _Misfits = {}
+        empty = np.ones(self._places[-1], bool)
+        lines, skipped, remarks = [np.empty(0, int)], [], []
         converted = thread_map(lambda piece: self._convert(piece()), pieces, 64 * MB)
-        for batch in progress(converted, "Reading"):
-            misfits |= batch.misfits
-            if misfits or not len(batch.lines):
+        for part in progress(converted, "Reading"):
+            if misfits := part.misfits | misfits:
                 continue
-            numbers.append(batch.numbers)
-            texts.append(batch.text, len(batch.lines))
-            gaps, lengths = np.isnan(batch.numbers), pc.binary_length(batch.text).to_numpy()
-            empty &= gaps.all(axis=0)
-            has_text = lengths.reshape(-1, len(batch.lines)).any(axis=0)
-            filled.append(has_text | ~gaps.all(axis=1) | self.cells.is_typed)
-            lines.append(batch.lines)
-            remarks += batch.remarks
+            numbers.append(part.numbers)
+            texts.append(part.text, len(part.numbers))
+            empty &= np.isnan(part.numbers).all(axis=0)
+            lines.append(part.batch.lines)
+            skipped += part.batch.skipped
+            remarks += part.batch.remarks
         if misfits:
             return misfits
-        all_lines, rows = np.concatenate(lines), np.flatnonzero(np.concatenate(filled))
-        if not len(rows):
-            raise LowdimError(f"{self.cells.path} has no rows of data. Give one row per sample.")
+        all_lines = np.concatenate(lines)
+        if not len(rows := np.flatnonzero(~np.isin(all_lines, skipped))):
+            raise no_rows(self.cells.path)
 
         headings, spread, first = self._spread()
         numeric = sorted([*self.scalars, *self.widths])
@@ -132,8 +127,7 @@ class _Plan:
             vectors=spread,
             rows=rows,
             locate=lambda row: f"row {all_lines[row]}",
-            decimal=self.mark if self.is_sure else None,
-            dots_may_group=self.cells.dots_may_group,
+            decimals=self.decimals,
             notes=self.cells.notes
             + [f"Skipped text on row {listing(remarks, 5)}."] * bool(remarks),
         )
@@ -157,7 +151,7 @@ class _Plan:
 
     @cached_property
     def _missing_numbers(self) -> np.ndarray:
-        numbers = Texts(self.missing).numbers(".") if self.missing else np.empty(0)
+        numbers = Texts(missing).numbers(".") if (missing := self.reading.missing) else np.empty(0)
         return numbers[~np.isnan(numbers)].astype(self._dtype)
 
     def _spread(self) -> tuple[list[str] | None, dict[str, range], list[int]]:
@@ -179,7 +173,9 @@ class _Plan:
                     len(span), n_rows
                 ).T
             elif is_text(part.type):
-                plain = are_plain(self._blanked(part), self.mark).reshape(len(span), n_rows)
+                plain = are_plain(self._blanked(part), self.decimals.plain).reshape(
+                    len(span), n_rows
+                )
                 misfits.update(np.array(span)[~plain.all(axis=1)].tolist() or span)
             else:
                 misfits.update(span)
@@ -195,19 +191,22 @@ class _Plan:
             is_unread = len(span) == 1 and self.typed.get(span.start) == roles.NESTED
             text.append(self._blanked(pa.nulls(n_rows) if is_unread else part))
         trimmed = pc.utf8_trim_whitespace(pa.concat_arrays(text))
-        return _Converted(numbers, trimmed, batch.lines, batch.remarks, misfits)
+        widths = vectors.widths_in(batch, sorted(misfits))
+        return _Converted(
+            numbers, trimmed, replace(batch, runs=[]), {c: widths.get(c) for c in misfits}
+        )
 
     def _floats(self, cells: Array) -> np.ndarray | None:
         if not is_text(cells.type):
-            return typed_numbers(cells)
-        found = plain_numbers(self._blanked(cells), self.mark)
+            return typed_numbers(cells, self.reading.in_seconds)
+        found = plain_numbers(self._blanked(cells), self.decimals.plain)
         return None if found is None else found.to_numpy(zero_copy_only=False)
 
     def _blanked(self, cells: Array) -> Array:
         """As text, without the words that the user calls missing."""
         cells = as_text(cells)
-        if not self.missing:
+        if not self.reading.missing:
             return cells
         return pc.if_else(
-            pc.is_in(pc.utf8_trim_whitespace(cells), pa.array(self.missing)), "", cells
+            pc.is_in(pc.utf8_trim_whitespace(cells), pa.array(self.reading.missing)), "", cells
         )

@@ -33,7 +33,8 @@ class Header:
 
     def batch(self, lines: Iterable[Line], is_text: bool = False) -> Batch:
         """The lines of the body among these. With `is_text`, every cell is."""
-        numbers, rows, remarks, empty = [], [], [], ["" if is_text else None] * self.width
+        empty = ["" if is_text else None] * self.width
+        numbers, rows, remarks = [], [], []
         for number, row in lines:
             if number <= self.end:
                 continue
@@ -49,14 +50,15 @@ class Header:
                     "delimiter."
                 )
             numbers.append(number)
-            rows.append(row[: self.width])
+            rows.append(row if len(row) == self.width else row[: self.width])
         rows, found = rows or [empty], np.array(numbers or [self.end])
         batch = (
             Batch.of_text(rows, found)
             if is_text
             else Batch.of(map(array_of, zip(*rows, strict=True)), found)
         )
-        return replace(batch, remarks=remarks)
+        skipped = [number for number, row in zip(found.tolist(), rows, strict=True) if row is empty]
+        return replace(batch, skipped=skipped, remarks=remarks)
 
 
 def head_of(lines: Iterator[Line]) -> list[Line]:
@@ -102,9 +104,11 @@ class _Head:
         # R gives its row names no header. Other programs end each row with a delimiter.
         ends_empty = all(not row[-1].strip() for row in rows[lower])
         rows = [["", *row] if len(row) == width - 1 and not ends_empty else row for row in rows]
+        rows = [row[1:] if row[0] == "#" and len(row) > width else row for row in rows]  # NumPy's
         self.cells = [(row + [""] * width)[:width] for row in rows]
 
-        texts = Texts([cell for row in self.cells for cell in row])
+        cells, missing = (cell for row in self.cells for cell in row), set(reading.missing)
+        texts = Texts(["NA" if cell.strip() in missing else cell for cell in cells])
         self._codes = codes = texts.codes.reshape(len(rows), width)
         self._values = texts.numbers(texts.mark or ".")[codes]
         self._is_word, self._is_number = texts.is_word[codes], texts.is_number[codes]
@@ -112,14 +116,17 @@ class _Head:
         self._numeric = self._is_number[lower].sum(axis=0) > self._is_word[lower].sum(axis=0)
         known = {name.casefold() for name in reading.known}
         is_known = np.array([text.casefold() in known for text in texts.cleaned()])
+        self._names_a_row = is_known[codes[:, 0]]
         self._is_known = (is_known & texts.is_word)[codes]
 
         filled = (~texts.match("^$"))[codes].sum(axis=1)
         usual = np.median(filled[lower])
         short = np.array([len(row) < width - 1 or "sep=" in row[:2] for row in rows])
-        scant = (filled < min(usual, 2)) | (filled < usual / 2)
+        unnamed = texts.match("^$")[codes[:, 0]]  # as a saved index is
+        scant = (filled + unnamed < min(usual, 2)) | (filled < usual / 2)
         named = self._is_known.any(axis=1) & (filled > 1)
         self._is_title = (short | (scant & ~named)) & ~self._is_number[:, 0]
+        self._is_title |= np.array([2 * len(row) < width - 1 for row in rows])
 
     def start(self) -> int:
         """The row that is most like a header among those above the data, or else the first row."""
@@ -139,11 +146,13 @@ class _Head:
     def is_header(self, row: int) -> bool:
         if self._holds_labels(row):
             return False
-        if self._is_known[row].any() or self._reading.transpose:
+        if self._reading.transpose:  # unless it is the first of the known features
+            return not (self._names_a_row[row : row + 2].all() and self._is_number[row, 1:].all())
+        if self._is_known[row].any():
             return True
         if row == len(self.cells) - 1:
             return not self._is_number[row].any()
-        if not self._numeric.any():
+        if not self._numeric.any() or not (self._is_number[row].any() or self._is_wordy(row)):
             return not self._recurs(row)
         # A word over a column of a few other words names it. One alone may be a rare class.
         below = np.sort(self._codes[row + 1 :], axis=0)

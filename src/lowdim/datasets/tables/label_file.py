@@ -1,6 +1,7 @@
 """Labels that are kept in a table of their own, and matched to their rows by ID."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,7 +10,8 @@ from typing import Self
 import numpy as np
 
 from lowdim.datasets.labels import LABEL_NAMES, one_spelling
-from lowdim.datasets.names import is_index_name
+from lowdim.datasets.names import is_index_name, names_rows
+from lowdim.datasets.parts import Part
 from lowdim.datasets.tables import roles
 from lowdim.datasets.tables.cells import Reading
 from lowdim.datasets.tables.columns import Columns
@@ -28,6 +30,11 @@ class Match:
     rows: np.ndarray
     ids: Sequence[str]
 
+    def collides_with(self, other: Self) -> bool:
+        """Whether two tables each count their own rows, and so claim the same labels."""
+        shared = np.isin(self.rows[self.rows >= 0], other.rows)
+        return bool(is_counter(self.ids) and shared.mean() > 0.5)
+
 
 @dataclass(frozen=True)
 class LabelFile:
@@ -41,7 +48,7 @@ class LabelFile:
 
     def match(self, candidates: Mapping[str, Sequence[str]]) -> Match | None:
         """By the pair of columns that shares most IDs. `candidates` are the data's columns."""
-        best, most = None, (1, True)
+        best, most = None, 0.0
         named = None if self.column is None else self.table.names.get(self.column)
         for key, heading in enumerate(self.table.names):
             theirs = self.table.strings(key).tolist()
@@ -49,12 +56,17 @@ class LabelFile:
                 continue
             for name, ours in candidates.items():
                 rows = _rows_of(ours, theirs)
-                saved = is_index_name(name), is_index_name(heading)
-                counting = _counts(ours), _counts(theirs)
+                if (n_shared := len(np.unique(rows[rows >= 0]))) < 2:
+                    continue
                 # A saved index that only counts the rows would match them by their order.
-                by_order = any(a and b for a, b in zip(saved, counting, strict=True))
-                score = len(np.unique(rows[rows >= 0])), not any(counting)
-                if not by_order and score > most:
+                if any(
+                    is_index_name(n) and _rises(v) for n, v in ((name, ours), (heading, theirs))
+                ):
+                    continue
+                # Any two counters share their values, so they say less than other IDs.
+                score = n_shared * (1.0 if is_counter(ours) else 4.0)
+                score *= 1 + (name.lower() == heading.lower()) / 2 + names_rows(heading) / 4
+                if score > most:
                     best, most = Match(name, key, rows, ours), score
         return best
 
@@ -97,6 +109,25 @@ class LabelFile:
             )
         return found, replace(table, rows=table.rows[match.rows[found]]), label, notes
 
+    def part_for(self, ids: Sequence[str], data: Path, group: object) -> Part:
+        """For rows that have nothing but these IDs."""
+        if not (match := self.match({"ID": ids})):
+            raise self.unmatched(data, ids)
+        kept, sheet, label, notes = self.aligned(match, data)
+        part = self.part_of(sheet, label, group)
+        return replace(part, kept=kept, notes=notes + self.unused_notes([match]))
+
+    @staticmethod
+    def part_of(sheet: Columns, label: int, group: object) -> Part:
+        labels, columns = sheet.labels(label), enumerate(sheet.names)
+        named = [c for c, name in columns if name == group or roles.role_of(sheet, c) == roles.ID]
+        subjects = {
+            sheet.names[column]: sheet.strings(column) for column in named if column != label
+        }
+        return Part(
+            np.ones(len(sheet), bool), np.where(labels == "", "nan", labels), None, subjects
+        )
+
     def unused_notes(self, matches: Sequence[Match]) -> list[str]:
         ids = self.table.strings(matches[0].key).tolist()
         used = {ids[row] for match in matches for row in match.rows[match.rows >= 0]}
@@ -134,7 +165,7 @@ def lines_of(path: Path, whole: bool) -> np.ndarray | None:
 
 
 def _rows_of(ours: Sequence[str], theirs: Sequence[str]) -> np.ndarray:
-    """An ID is found as written, or else as a spreadsheet may have changed it, if that is clear."""
+    """An ID is found as written, or else as a program may have changed it, if that is clear."""
     exact = {name: row for row, name in reversed(list(enumerate(theirs))) if name}
     rows = np.array([exact.get(name, -1) for name in ours], int)
     if (rows < 0).any():
@@ -142,14 +173,23 @@ def _rows_of(ours: Sequence[str], theirs: Sequence[str]) -> np.ndarray:
         for name, row in exact.items():
             key = _loose(name)
             loose[key] = -1 if key in loose or name in taken else row
-        for index in np.flatnonzero(rows < 0).tolist():
-            rows[index] = loose.get(_loose(ours[index]), -1)
+        keys = {ours[index]: _loose(ours[index]) for index in np.flatnonzero(rows < 0).tolist()}
+        uses = Counter(keys.values())
+        found = {name: loose.get(key, -1) for name, key in keys.items() if uses[key] == 1}
+        rows = np.where(rows < 0, [found.get(name, -1) for name in ours], rows)
     return rows
 
 
 def _loose(name: str) -> str:
-    return re.sub(r"^0+(?=\d+$)", "", one_spelling(clean_text(name)).casefold())
+    """Without case, padding, a file's folder and suffix, and R's changes to a heading."""
+    name = re.sub(r"^.*[/\\](?=.*\.[a-z]{2,4}$)|\.[a-z]{2,4}$", "", clean_text(name).casefold())
+    return re.sub(r"[\W_]", ".", re.sub(r"^0+(?=\d+$)|^x(?=\d)", "", one_spelling(name)))
 
 
-def _counts(ids: Sequence[str]) -> bool:
+def is_counter(ids: Sequence[str]) -> bool:
+    """Whole numbers from about 1 to about their count, in any order."""
+    return all(name.isdecimal() and int(name) < 2 * len(ids) for name in ids if name)
+
+
+def _rises(ids: Sequence[str]) -> bool:
     return bool((np.diff((text := Texts(ids)).numbers(".")[text.codes]) == 1).all())

@@ -1,5 +1,6 @@
 """A table with its labels: from a column, from a file of their own, or given in Python."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -7,9 +8,11 @@ import numpy as np
 
 from lowdim.datasets.in_memory import InMemory
 from lowdim.datasets.labels import as_text, one_spelling, per_row
+from lowdim.datasets.parts import Part
 from lowdim.datasets.tables import roles
 from lowdim.datasets.tables.columns import Columns
 from lowdim.datasets.tables.label_file import LabelFile, Match
+from lowdim.datasets.tables.turning import names_features
 from lowdim.datasets.tables.values import Texts
 from lowdim.errors import Cure, LowdimError, listing
 
@@ -31,11 +34,35 @@ class Labelled:
         """A column of the table, or else of the label file."""
         if name in self.position:
             return self.table.strings(self.position[name])
-        if self.table.headings and name in self.table.names:
-            return self.table.strings(self.table.names.index(name))
-        if self.sheet and (column := self.sheet.names.get(name)) is not None:
-            return self.sheet.strings(column)
+        for source in (self.table, self.sheet):
+            if source and source.headings and name in source.names:
+                return source.strings(source.names.index(name))
         return None
+
+    def as_part(self, whole: Columns, id_column: str | None, subjects: Iterable[str]) -> Part:
+        """`whole` is the table with its rows that have no label."""
+        found = {name: self.strings(name) for name in {*subjects, id_column or ""}}
+        return Part(
+            np.isin(whole.rows, self.table.rows),
+            self.labels,
+            found[id_column or ""],
+            {name: values for name in subjects if (values := found[name]) is not None},
+            self.table.rows + 1,
+            self.table.notes,
+        )
+
+
+def labelled(table: Columns, label: object, file: LabelFile | None) -> Labelled:
+    if file:
+        return _by_file(table, file)
+    if isinstance(label, InMemory):
+        labels = as_text(per_row(label.values, len(table), "dataset.label", label))
+        return Labelled(table, labels, twin_of(labels, table))
+    if label is None:
+        return Labelled(table)
+    cures = [Cure("give a file of labels as {}", "dataset.label")] * table.is_turned
+    cures += [TURN] if table.names.get(str(label)) is None and names_features(table) else []
+    return by_column(table, table.names.find(str(label), "dataset.label", *cures))
 
 
 def by_column(table: Columns, column: int) -> Labelled:
@@ -43,12 +70,7 @@ def by_column(table: Columns, column: int) -> Labelled:
     return _without_blanks(Labelled(table, labels, column))
 
 
-def by_values(table: Columns, given: InMemory, option: str) -> Labelled:
-    labels = as_text(per_row(given.values, len(table), option, given))
-    return Labelled(table, labels, twin_of(labels, table))
-
-
-def by_file(table: Columns, file: LabelFile) -> Labelled:
+def _by_file(table: Columns, file: LabelFile) -> Labelled:
     ids = {table.names[c]: table.strings(c).tolist() for c in _id_columns(table, file)}
     match, across = file.match(ids), file.match({"header": table.headings or []})
     if across and (not match or (across.rows >= 0).sum() > len(np.unique(match.rows))):
@@ -58,7 +80,10 @@ def by_file(table: Columns, file: LabelFile) -> Labelled:
         )
     if not match:
         ours: list[str] = next(iter(ids.values()), [])
-        raise file.unmatched(table.path, ours, "make the labels a column of the table", TURN)
+        cures: list[Cure | str] = (
+            [] if table.is_turned else ["make the labels a column of the table", TURN]
+        )
+        raise file.unmatched(table.path, ours, *cures)
     found, sheet, label, notes = file.aligned(match, table.path)
     table, labels = table.where(found, *notes), sheet.labels(label)
     namesake = table.names.get(sheet.names[label]) if sheet.headings else None

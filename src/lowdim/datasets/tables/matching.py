@@ -10,10 +10,10 @@ from lowdim.datasets.tables import roles
 from lowdim.datasets.tables.cells import Reading
 from lowdim.datasets.tables.columns import Columns
 from lowdim.datasets.tables.features import Features, read_features
-from lowdim.datasets.tables.gathering import gather, preview
+from lowdim.datasets.tables.gathering import gather, head_alone
 from lowdim.datasets.tables.opening import open_cells
 from lowdim.datasets.tables.turning import turned
-from lowdim.errors import LowdimError, listing, suggest
+from lowdim.errors import Cure, LowdimError, listing, suggest
 
 
 def read_like(source: str | Path, layout: Layout, reading: Reading) -> Dataset:
@@ -25,13 +25,14 @@ def read_like(source: str | Path, layout: Layout, reading: Reading) -> Dataset:
         used = {position.get(name) for name in (*(layout.names or []), layout.label_column or "")}
         spare = [column for column in range(len(table.names)) if column not in used][:20]
         naming = next(iter(roles.naming(table, {c: roles.role_of(table, c) for c in spare})), None)
+    n_empty = table.rows[-1] + 1 - len(table)
     return Dataset(
         found.rows,
         layout if naming is None else replace(layout, id_column=table.names[naming]),
         ids=None if naming is None else table.strings(naming),
         numbers=table.rows + 1,
         level_names=found.level_names,
-        notes=table.notes,
+        notes=table.notes + [f"Skipped {n_empty:,} empty row(s) among the others."] * bool(n_empty),
     )
 
 
@@ -41,20 +42,27 @@ def open_like(
     """The table, and where the training columns are. It must have the features and `also`."""
     features = layout.names or []
     known = [*features, *(layout.file_columns or [])]
-    reading = replace(reading, known=known, missing=layout.missing, usual_decimal=layout.decimal)
+    reading = replace(
+        reading,
+        known=known,
+        missing=layout.missing,
+        usual_decimal=layout.decimal,
+        in_seconds=layout.in_seconds,
+    )
+    categories = {features[index] for index in layout.categorical}
     cells = open_cells(source, replace(reading, transpose=None))
-    head = preview(cells, reading)
+    head = gather(head_alone(cells), reading, categories.__contains__)
     try:
         position = _match(head, layout, [*features, *also])
     except LowdimError:
-        if not set(features).isdisjoint(head.names) or len(head) < 2:
+        if len(set(features).intersection(head.headings or ())) > 1 or len(head) < 2:
             raise
         table = gather(open_cells(source, replace(reading, transpose=True)), reading)
         if table.holding(features) is None:
             raise
         table = turned(table, features, ())
         return table, _match(table, layout, [*features, *also])
-    numbers = set(features) - {features[index] for index in layout.categorical}
+    numbers = set(features) - categories
     spelled = {head.names[column] for name, column in position.items() if name not in numbers}
     table = gather(cells, reading, lambda name: name in spelled or _is_spare_id(name, numbers))
     return table, _match(table, layout, [*features, *also])
@@ -64,7 +72,7 @@ def features_like(table: Columns, position: dict[str, int], layout: Layout) -> F
     columns = [position[name] for name in layout.names or []]
     levels = layout.levels or [[]] * len(layout.categorical)
     known = {columns[index]: names for index, names in zip(layout.categorical, levels, strict=True)}
-    return read_features(table, columns, known, layout.missing, layout.decimal)
+    return read_features(table, columns, known, layout.missing)
 
 
 def _is_spare_id(name: str, numbers: set[str]) -> bool:
@@ -76,9 +84,9 @@ def _match(table: Columns, layout: Layout, wanted: list[str]) -> dict[str, int]:
     known, names = layout.file_columns or layout.names or [], table.names
     known_names = {*known, *wanted}
     if table.headings and layout.has_header:
-        loosely = {_loose(name): i for i, name in enumerate(names) if name not in known_names}
+        loosely = {_name_key(name): i for i, name in enumerate(names) if name not in known_names}
         position = {name: i for i, name in enumerate(names) if name in known_names}
-        lacking = {name: _loose(name) for name in known_names - position.keys()}
+        lacking = {name: _name_key(name) for name in known_names - position.keys()}
         position |= {name: loosely[key] for name, key in lacking.items() if key in loosely}
     else:
         columns = [c for c in range(len(names)) if table.typed.get(c) != roles.INDEX]
@@ -95,15 +103,22 @@ def _match(table: Columns, layout: Layout, wanted: list[str]) -> dict[str, int]:
     if absent := [name for name in wanted if name not in position]:
         used = set(position.values())
         spare = [name for column, name in enumerate(names) if column not in used]
-        hint = f" {suggest(absent[0], spare[:1000])}" if spare else ""
+        nearest = suggest(absent[0], spare[:1000])
+        hint = f" {nearest}" * nearest.endswith("?")
+        if absent == [layout.label_column]:
+            raise LowdimError(
+                f"{table.path} lacks the label '{absent[0]}', so it cannot be tested on.{hint}",
+                Cure("give its labels as {}", "dataset.test_label"),
+                "leave it out, and give it to `lowdim predict` afterwards",
+            )
         raise LowdimError(
             f"{table.path} lacks columns of the training data: {listing(absent)}. "
-            f"Add or rename them.{hint if hint.endswith('?') else ''}"
+            f"Add or rename them.{hint}"
         )
     return position
 
 
-def _loose(name: str) -> object:
+def _name_key(name: str) -> object:
     """`Age` is `age`, and a spreadsheet's `400` is `400.0`."""
     with suppress(ValueError):
         return float(name.replace(",", "."))

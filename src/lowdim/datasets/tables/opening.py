@@ -13,7 +13,9 @@ from lowdim.datasets.tables.workbook import open_workbook
 def open_cells(source: str | Path, reading: Reading) -> Cells:
     path = Path(source)
     if isinstance(source, InMemory):
-        return typed.open_frame(path, source.values)
+        from lowdim.datasets.tables.frames import open_frame
+
+        return open_frame(path, source.values)
     formats.refuse_by_name(path)
     suffix = formats.suffix_of(path)
     if suffix in typed.SUFFIXES:

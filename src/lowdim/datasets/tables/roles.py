@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lowdim.datasets.groups import LEAST_IDS, LEAST_SUBJECTS
-from lowdim.datasets.names import is_id_name, is_index_name, names_rows, names_subjects
+from lowdim.datasets.grouping import LEAST_IDS, LEAST_SUBJECTS
+from lowdim.datasets.names import is_id_name, is_index_name, names_dates, names_rows, names_subjects
 from lowdim.datasets.order import ROW_NUMBER, SERIAL
 from lowdim.datasets.tables.cells import Batch
 from lowdim.datasets.tables.columns import Columns
@@ -14,15 +14,20 @@ from lowdim.datasets.tables.values import Array, Texts, as_text, is_text, matche
 NUMBER, CATEGORY = "number", "category"
 # The other roles are reasons to set a column aside.
 EMPTY, INDEX, ID, DATES, TEXT = "empty", "index", "ID", "dates", "free text"
+ANNOTATION, QUANTITY = "annotation", "numbers with text"
 NESTED = "bytes, records or uneven lists"
 
 REPEATING = (ID, SERIAL, TEXT)  # rows that share such a value belong together
 
 _MOST_LEVELS = 1000
 
-_DATE = r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}\b|\d\d?:\d\d:\d\d)"
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = (
+    r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}\b|\d\d?:\d\d:\d\d"
+    rf"|\d\d?\.?[- ]{_MONTH}[- ]\d\d|{_MONTH} \d\d?,? \d{{4}})"
+)
 # A measurement that is no bare number, as in `<0.05` and `12 kg`.
-_QUANTITY = r"^([<>≤≥~]|[-+]?\d[\d.,]*( [^ 0-9]\S{0,7}|\W)$)"
+_QUANTITY = r"^([<>≤≥~]|[-+]?\d[\d.,]*( [^ 0-9]\S{0,7}|\W| ?(±|\+/-).*|[dD][-+]\d+)$)"
 
 
 def by_type(head: Batch, is_typed: bool) -> dict[int, str]:
@@ -61,12 +66,23 @@ def naming(table: Columns, found: dict[int, str]) -> list[int]:
 
 
 def role_of(table: Columns, column: int) -> str:
+    """Among rows of measurements, words and remarks describe the samples, as a label does."""
+    role, name = _role_of(table, column), table.names[column]
+    is_remark = name.startswith(("!", "#")) or (
+        role == CATEGORY and len(table.places) > len(table.texts)
+    )
+    return ANNOTATION if table.is_turned and is_remark and role != ID else role
+
+
+def _role_of(table: Columns, column: int) -> str:
     typed, name = table.typed.get(column), table.names[column]
     if typed in (DATES, NESTED):
         return typed
     if column in table.places:
         if column in table.empty:
             return EMPTY
+        if names_dates(name):
+            return DATES
         if not (names_rows(name) or is_index_name(name)):
             return NUMBER
     elif table.is_prose(column):
@@ -82,6 +98,8 @@ def role_of(table: Columns, column: int) -> str:
         return ID
     if typed != CATEGORY and survey.are_numbers:
         return NUMBER
+    if survey.n_values >= LEAST_IDS and survey.text.match(_QUANTITY).mean() > 0.9:
+        return QUANTITY
     if survey.n_values > min(max(survey.n_filled / 2, 5), _MOST_LEVELS):
         return TEXT if survey.text.match(" ").mean() > 0.5 else ID
     return ID if survey.are_repeated_ids else CATEGORY

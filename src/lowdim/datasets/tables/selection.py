@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lowdim.datasets.dataset import Layout
-from lowdim.datasets.order import order_columns
+from lowdim.datasets.order import order_columns, set_aside_note
 from lowdim.datasets.tables import roles
 from lowdim.datasets.tables.columns import Columns
 from lowdim.datasets.tables.features import Features, levels_of, read_features
 from lowdim.datasets.tables.labelling import Labelled
-from lowdim.errors import Cure, LowdimError, advise, listing
+from lowdim.errors import Cure, LowdimError, listing
 
 _FEATURES = (roles.NUMBER, roles.CATEGORY)
 
@@ -36,11 +36,11 @@ class Selection:
 def select(train: Labelled, wishes: Wishes, missing: Sequence[str]) -> Selection:
     table, names = train.table, train.table.names
     elsewhere = {*table.dropped, *(train.sheet.names if train.sheet else ())} - set(names)
-    drop = names.find_all((name for name in wishes.drop if name not in elsewhere), "dataset.drop")
+    drop = set(names.find_all((n for n in wishes.drop if n not in elsewhere), "dataset.drop"))
     chosen = names.find_all(wishes.columns or [], "dataset.columns")
     categories = set(names.find_all(wishes.categories, "dataset.categories"))
     keep = {*names.find_all(wishes.keep, "dataset.keep"), *chosen, *categories}
-    taken = {train.column, train.position.get(wishes.group or ""), *drop}
+    taken = {train.column, train.position.get(wishes.group or "")}
 
     found = {
         column: (roles.feature_role if column in keep else roles.role_of)(table, column)
@@ -52,7 +52,8 @@ def select(train: Labelled, wishes: Wishes, missing: Sequence[str]) -> Selection
         found[key] = roles.ID
 
     def features() -> list[int]:
-        return [c for c in dict.fromkeys(chosen) or found if found.get(c) in _FEATURES]
+        wanted = (c for c in dict.fromkeys(chosen) or found if c not in drop)
+        return [column for column in wanted if found.get(column) in _FEATURES]
 
     columns = features()
     levels = {c: levels_of(table.text(c)) for c in columns if found[c] == roles.CATEGORY}
@@ -61,29 +62,27 @@ def select(train: Labelled, wishes: Wishes, missing: Sequence[str]) -> Selection
         found |= ordering
         matrix = read_features(table, columns := features(), levels, missing)
 
-    if chosen:  # the others are no features, but one may still number the samples
-        spare = {
-            table.places[c]: c
-            for c in found.keys() - keep
-            if found[c] == roles.NUMBER and c in table.places
-        }
-        found |= {
-            spare[place]: kind for place, kind in order_columns(table.numbers, list(spare)).items()
-        }
+    # A column that the user left out is no feature, but may still number the samples.
+    unused = found.keys() - {*columns, *keep} & table.places.keys()
+    spare = {table.places[column]: column for column in unused if found[column] == roles.NUMBER}
+    found |= {spare[p]: kind for p, kind in order_columns(table.numbers, sorted(spare)).items()}
 
-    aside = listing(
+    aside = [
         f"{names[c]} ({role})"
         for c, role in found.items()
-        if role not in _FEATURES and not chosen and _is_worth_a_word(table, c, role)
-    )
+        if role not in _FEATURES
+        and not chosen
+        and c not in drop
+        and _is_worth_a_word(table, c, role)
+    ]
     if not columns:
         raise LowdimError(
             f"{table.path} has {len(table):,} rows, and no column to learn from. "
-            f"Set aside: {aside or 'none'}.",
-            "add columns of numbers, such as embeddings of the text"
-            * (roles.TEXT in found.values())
-            or Cure("name the delimiter with {}", "dataset.delimiter"),
-            Cure("name the features with {}", "dataset.keep"),
+            f"Set aside: {listing(aside) or 'none'}.",
+            *["add columns of numbers, such as embeddings"] * (len(names) > 1),
+            *[Cure("name the delimiter with {}", "dataset.delimiter")] * (len(names) == 1),
+            *[Cure("name the features with {}", "dataset.keep")]
+            * bool({*found.values()} - {roles.NESTED}),
         )
     ids = [names[column] for column in roles.naming(table, found)]
     layout = Layout(
@@ -98,10 +97,9 @@ def select(train: Labelled, wishes: Wishes, missing: Sequence[str]) -> Selection
         id_column=next(iter(ids), None),
         decimal=matrix.decimal,
         missing=list(missing),
+        in_seconds=True,
     )
-    notes = [advise(f"Set aside: {aside}.", Cure("overrule this with {}", "dataset.keep"))] * bool(
-        aside
-    )
+    notes = [set_aside_note(aside)] * bool(aside)
     if levels:
         listed = listing(names[column] for column in levels)
         notes.append(f"Categories, which get one feature per value: {listed}.")
@@ -109,7 +107,7 @@ def select(train: Labelled, wishes: Wishes, missing: Sequence[str]) -> Selection
         notes.append(
             f"{matrix.n_missing:,} missing number(s) are filled with their training means."
         )
-    return Selection(layout, matrix, _by_subject(train, found, wishes), notes)
+    return Selection(layout, matrix, _by_subject(train, found), notes)
 
 
 def _order_columns(
@@ -126,12 +124,11 @@ def _is_worth_a_word(table: Columns, column: int, role: str) -> bool:
     return not is_padding and table.typed.get(column) != roles.INDEX
 
 
-def _by_subject(train: Labelled, found: dict[int, str], wishes: Wishes) -> list[str]:
+def _by_subject(train: Labelled, found: dict[int, str]) -> list[str]:
     """The columns that may repeat for the rows of one subject."""
     names = [train.table.names[column] for column, role in found.items() if role in roles.REPEATING]
     names = [name for name in names if not train.table.is_prose(train.position[name])]
     if sheet := train.sheet:
-        others = [c for c, name in enumerate(sheet.names) if name not in wishes.drop]
-        others = [c for c in others if train.match and c != train.match.key]
+        others = [c for c in range(len(sheet.names)) if train.match and c != train.match.key]
         names += [sheet.names[c] for c in others if roles.role_of(sheet, c) == roles.ID]
     return list(dict.fromkeys(names))

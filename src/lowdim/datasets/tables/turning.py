@@ -6,11 +6,11 @@ from collections.abc import Collection
 import numpy as np
 import pyarrow as pa
 
-from lowdim.datasets.names import names_rows
+from lowdim.datasets.names import is_index_name, names_rows
 from lowdim.datasets.tables import roles
 from lowdim.datasets.tables.columns import Columns
 from lowdim.datasets.tables.values import as_text
-from lowdim.errors import listing
+from lowdim.errors import Cure, LowdimError, listing
 from lowdim.numerics.blocks import allocate, rows_per_block, spans
 
 _FEATURE_NAME = re.compile(
@@ -18,6 +18,15 @@ _FEATURE_NAME = re.compile(
     r"|wave ?(length|number)|raman.shift|m/?z|id_ref)s?"
     r"([\W_]*(set|id|name|symbol|accession|number|description)|[\W_]+(nm|cm.*|[(\[].*))*\W*"
 )
+
+
+def check_which_way(table: Columns) -> None:
+    if heading := names_features(table):
+        raise LowdimError(
+            f"Each row of {table.path} is one '{heading}', so samples may be in columns.",
+            Cure("say which with {}", "dataset.transpose", True),
+            Cure("{}", "dataset.transpose", False),
+        )
 
 
 def names_features(table: Columns) -> str | None:
@@ -40,9 +49,16 @@ def turned(table: Columns, known: Collection[str], drop: Collection[str]) -> Col
         variety = {c: len(table.text(c).values) for c in sorted(aside)[:10] if c in table.texts}
         naming = max(variety, key=variety.__getitem__, default=0)
         naming = naming if variety.get(naming, 0) > len(table) / 2 else 0
-    everything = range(1, len(table.names))
-    samples = [c for c in everything if c not in aside and c != naming and c not in table.empty]
-    samples = samples or [c for c in everything if c != naming]  # all are words, such as genotypes
+    is_saved_index = is_index_name(table.names[0]) and 0 in table.places
+    aside |= {0} if is_saved_index else set()
+    everything = [c for c in range(len(table.names)) if c != naming]
+    if not everything:
+        raise LowdimError(
+            f"{table.path} has only one column, so it has no samples in columns.",
+            Cure("use {}", "dataset.transpose", False),
+        )
+    samples = [c for c in everything if c not in aside and c not in table.empty]
+    samples = samples or everything  # all are words, such as genotypes
 
     numbers = allocate((len(samples), len(table)), float)
     plain = {row: table.places[c] for row, c in enumerate(samples) if c in table.places}
@@ -54,7 +70,7 @@ def turned(table: Columns, known: Collection[str], drop: Collection[str]) -> Col
     for row, column in enumerate(samples):
         if column in table.texts:
             text = table.text(column)
-            values = text.numbers(text.mark or table.decimal or ".")
+            values = text.numbers(text.mark or table.decimals.plain or ".")
             numbers[row] = values[text.codes]
             wordy |= (np.isnan(values) & ~text.missing)[text.codes]
 
@@ -85,7 +101,8 @@ def turned(table: Columns, known: Collection[str], drop: Collection[str]) -> Col
         typed={0: roles.INDEX},
         rows=np.arange(len(samples)),
         locate=lambda row: f"sample '{headings[samples[row]]}'",
-        decimal=table.decimal,
+        decimals=table.decimals,
+        is_turned=True,
         dropped=[table.names[column] for column in unused],
         notes=[*table.notes, note],
     )

@@ -1,9 +1,9 @@
-"""Tables whose columns have types: Parquet, Feather, JSON Lines, ARFF and DataFrames."""
+"""Files whose columns have types: Parquet, Feather, JSON Lines and ARFF."""
 
 import io
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
-from itertools import groupby, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias
 from urllib.parse import unquote
@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from lowdim.datasets import formats
 from lowdim.datasets.limits import MOST_LINE_CHARACTERS, check_width
-from lowdim.datasets.tables.cells import BATCH_CELLS, Batch, Cells, Piece, array_of
+from lowdim.datasets.tables.cells import BATCH_CELLS, Batch, Cells, Piece, no_rows
 from lowdim.datasets.tables.values import Array, cell_text, clean_text
 from lowdim.datasets.tables.vectors import widths_in
 from lowdim.datasets.unpacking import checked_size, unpacked, unreadable
@@ -21,8 +21,8 @@ from lowdim.errors import LowdimError
 from lowdim.numerics import resources
 from lowdim.numerics.blocks import spans
 
-_Rows: TypeAlias = tuple[int, list[Array]]  # how many, and their columns
-_HEAD_ROWS = _LEAST_ROWS = 64
+Rows: TypeAlias = tuple[int, list[Array]]  # how many, and their columns
+LEAST_ROWS = 64  # in a batch
 
 
 def open_typed(path: Path) -> Cells:
@@ -35,9 +35,9 @@ def open_typed(path: Path) -> Cells:
         except (pa.ArrowException, OSError, UnicodeError) as error:
             raise unreadable(path, error) from error
 
-    head = next(batches(_HEAD_ROWS), None)
+    head = next(batches(LEAST_ROWS), None)
     if head is None:
-        raise _no_rows(path)
+        raise no_rows(path)
     names, about = head.schema.names, head.schema.pandas_metadata or {}
     index = [column for column, name in enumerate(names) if name in about.get("index_columns", ())]
     # Parquet keeps a category of numbers as plain numbers, and pandas notes what it was.
@@ -45,60 +45,24 @@ def open_typed(path: Path) -> Cells:
     top = [
         c.dictionary_encode() if n in coded else c for n, c in zip(names, head.columns, strict=True)
     ]
-    return _cells(
+    return typed_cells(
         path, names, index, (len(head), top), lambda n: ((len(b), b.columns) for b in batches(n)), 1
     )
 
 
-def open_frame(path: Path, frame: Any) -> Cells:
-    """The index comes first, as in a saved file, unless it is only 0, 1, 2... Rows count from 0."""
-    import pandas as pd
-
-    counts = isinstance(frame.index, pd.RangeIndex) and frame.index.name is None
-    levels = [] if counts else list(enumerate(frame.index.names))
-    levels = [(level, name) for level, name in levels if name is None or name not in frame.columns]
-
-    def column(values: Any) -> Array:
-        if values.dtype == object:  # rows of a tensor, and the many kinds of a missing value
-            cells = np.where(values.isna(), None, values.to_numpy())
-            return array_of([c.ravel() if isinstance(c, np.ndarray) else c for c in cells])
-        cells = array_of(values.array if values.dtype.kind not in "fiub" else values)
-        return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
-
-    def columns(rows: Any) -> Iterator[Array]:
-        start = 0
-        for kind, run in groupby(rows.dtypes):
-            part = rows.iloc[:, start : (start := start + len(list(run)))]
-            if isinstance(kind, np.dtype) and kind.kind in "fiu":
-                yield pa.array(part.to_numpy().T.ravel())
-            else:
-                yield from (column(values) for _, values in part.items())
-
-    def batches(n_rows: int) -> Iterator[_Rows]:
-        for rows in (frame.iloc[part] for part in spans(len(frame), n_rows)):
-            index = [column(rows.index.get_level_values(level)) for level, _ in levels]
-            yield len(rows), [*index, *columns(rows)]
-
-    if not frame.size:
-        raise _no_rows(path)
-    names = [f"__index_level_{level}__" if name is None else name for level, name in levels]
-    head = next(batches(_HEAD_ROWS))
-    return _cells(path, [*names, *frame.columns], range(len(levels)), head, batches, 0)
-
-
-def _cells(
+def typed_cells(
     path: Path,
     names: list[Any],
     index: Collection[int],
-    head: _Rows,
-    batches: Callable[[int], Iterable[_Rows]],
+    head: Rows,
+    batches: Callable[[int], Iterable[Rows]],
     first_line: int,
 ) -> Cells:
     """`batches` takes the number of rows to put in each."""
     check_width(path, len(names))
     first = Batch.of(head[1], first_line + np.arange(head[0]))
     width = first.width + sum(widths_in(first, range(first.width)).values())
-    n_rows = max(BATCH_CELLS // width, _LEAST_ROWS)
+    n_rows = max(BATCH_CELLS // width, LEAST_ROWS)
 
     def pieces(*_: object) -> Iterator[Piece]:
         start = first_line
@@ -109,10 +73,6 @@ def _cells(
     headings = [clean_text(cell_text(name)) for name in names]
 
     return Cells(path, headings, first, pieces, is_typed=True, index=index)
-
-
-def _no_rows(path: Path) -> LowdimError:
-    return LowdimError(f"{path} has no rows of data. Give one row per sample.")
 
 
 def _parquet(path: Path, n_rows: int) -> Iterator[pa.RecordBatch]:

@@ -125,12 +125,16 @@ def are_plain(cells: Array, mark: Mark | None) -> np.ndarray:
     return matches(cells, rf"(?i)^[-+]?({digits}(e[-+]?\d+)?|inf)$") | matches(cells, _IS_MISSING)
 
 
-def typed_numbers(cells: Array) -> np.ndarray | None:
-    """None for a type that is no number. A duration is in seconds."""
+def typed_numbers(cells: Array, in_seconds: bool) -> np.ndarray | None:
+    """None for a type that is no number."""
     kind = cells.type
+    if cells.null_count == len(cells):
+        return np.full(len(cells), np.nan)
     if pa.types.is_duration(kind):
-        return cells.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s")
-    if pa.types.is_decimal(kind) or pa.types.is_null(kind):  # Arrow's direct cast can be a bit off
+        return cells.to_numpy(zero_copy_only=False) / np.timedelta64(
+            1, "s" if in_seconds else kind.unit
+        )
+    if pa.types.is_decimal(kind):  # Arrow's direct cast can be a bit off
         cells = cells.cast(pa.string()).cast(pa.float64())
     elif not (pa.types.is_floating(kind) or pa.types.is_integer(kind)):
         return None

@@ -1,15 +1,32 @@
 """A column that holds a vector in each cell, such as an embedding: a list, a tensor, or text."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import count
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from lowdim.datasets.tables.cells import Batch
-from lowdim.datasets.tables.values import Array, as_text, is_text, matches, plain_numbers
+from lowdim.datasets.tables.values import (
+    Array,
+    as_text,
+    is_text,
+    matches,
+    plain_numbers,
+    typed_numbers,
+)
 
-_WRITTEN = r"^\s*(\w*\(?[\[{]|\()[-+\w.,\s\[\]]*[\]})]+\s*$"
+_ITEMS = r"[-+\w.,\s\[\]]*"
+_BARE = r"[-+\d.eE]+([ ,]+[-+\d.eE]+){7,}"
+# As JSON, NumPy, torch, PostgreSQL and tuples have it. `(1,234)` is a loss, and `(0, 1]` a range.
+_FORMS = (
+    rf"\[{_ITEMS}\]",
+    rf"\w+\(\[{_ITEMS}\]\)",
+    rf"\{{{_ITEMS}\}}",
+    r"\([-+\w., ]*, [-+\w., ]*\)",
+)
+_WRITTEN = rf"^\s*({'|'.join((*_FORMS, _BARE))})\s*$"
 
 
 def widths_in(batch: Batch, columns: Sequence[int]) -> dict[int, int]:
@@ -19,10 +36,17 @@ def widths_in(batch: Batch, columns: Sequence[int]) -> dict[int, int]:
         if is_nested(cells.type):
             widths[span.start] = _longest(cells)
         elif is_text(cells.type):
-            closed = matches(as_text(cells), r"[\]})]\s*$").reshape(len(span), -1).any(axis=1)
-            found = {c: _longest(batch.column(c)) for c in np.array(span)[closed].tolist()}
-            widths |= {column: width for column, width in found.items() if width}
+            written = matches(as_text(cells), _WRITTEN).reshape(len(span), -1).any(axis=1)
+            found = {c: _longest(batch.column(c)) for c in np.array(span)[written].tolist()}
+            widths |= {column: width for column, width in found.items() if width > 1}
     return widths
+
+
+def expected_widths(names: Sequence[str], known: Collection[str]) -> dict[int, int]:
+    """The columns whose places are `known`, so that even empty cells have a width."""
+    known = set(known)
+    spread = (c for c, name in enumerate(names) if name not in known and f"{name}_0" in known)
+    return {c: next(i for i in count() if f"{names[c]}_{i}" not in known) for c in spread}
 
 
 def _longest(cells: Array) -> int:
@@ -56,11 +80,14 @@ def number_type(kind: pa.DataType) -> pa.DataType:
 def _flat(cells: Array) -> tuple[np.ndarray, np.ndarray] | None:
     """All the numbers in one array, and how many each cell has."""
     cells = getattr(cells, "storage", cells)
+    is_sparks = pa.types.is_struct(cells.type) and {"indices", "values"} <= set(cells.type.names)
+    if is_sparks and cells.field("indices").null_count == len(cells):  # and dense
+        cells = pc.struct_field(cells, "values")
     if is_text(cells.type):
         cells = pc.if_else(pc.equal(cells, ""), None, cells)
         if not pc.all(pc.match_substring_regex(cells, _WRITTEN)).as_py():
             return None
-        inside = pc.replace_substring_regex(cells, r"^\s*\w+|[\[\]{}()]", "")
+        inside = pc.replace_substring_regex(cells, r"^\s*[a-zA-Z]+|[\[\]{}()]", "")
         spaced = pc.ascii_trim_whitespace(pc.replace_substring(inside, ",", " "))
         cells = pc.ascii_split_whitespace(pc.if_else(pc.equal(spaced, ""), None, spaced))
         values = plain_numbers(cells.flatten(), ".")
@@ -73,8 +100,7 @@ def _flat(cells: Array) -> tuple[np.ndarray, np.ndarray] | None:
         if (inner := _flat(values)) is None:
             return None
         return inner[0], np.diff(np.r_[0, inner[1].cumsum()][np.r_[0, lengths.cumsum()]])
-    if values is None or not (
-        pa.types.is_floating(values.type) or pa.types.is_integer(values.type)
-    ):
-        return None
-    return values.to_numpy(zero_copy_only=False), lengths
+    if values is not None and pa.types.is_boolean(values.type):
+        values = values.cast(pa.int8())
+    numbers = None if values is None or is_text(values.type) else typed_numbers(values, True)
+    return None if numbers is None else (numbers, lengths)

@@ -1,0 +1,64 @@
+"""Make one data set of the user's training rows and test rows, whatever their kind."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from lowdim.datasets.dataset import Dataset, Layout, last_as_test
+from lowdim.datasets.grouping import find_groups
+from lowdim.datasets.in_memory import InMemory
+from lowdim.datasets.labels import as_labels, in_type_of, per_row
+from lowdim.numerics.blocks import Rows
+
+
+@dataclass(frozen=True)
+class Part:
+    """What one file says of its rows. `kept` marks those with a label, and the rest is of those."""
+
+    kept: np.ndarray
+    labels: np.ndarray | None = None
+    ids: np.ndarray | None = None
+    subjects: Mapping[str, np.ndarray] = field(default_factory=dict)  # what may name their groups
+    numbers: np.ndarray | None = None  # in the file, from 1; None counts them
+    notes: list[str] = field(default_factory=list)
+
+
+def combined(
+    rows: Rows, layout: Layout, parts: Sequence[Part], group: object, label_type: Any = None
+) -> Dataset:
+    """`rows` are those that the parts kept. Labels from Python keep the type of `label_type`."""
+    sizes = [int(part.kept.sum()) for part in parts]
+    if (labels := _joined([part.labels for part in parts])) is not None:
+        labels = as_labels(labels)
+        labels = labels if label_type is None else in_type_of(label_type, labels)
+    if isinstance(group, InMemory):
+        parts = _with_given_groups(parts, group)
+    groups, notes = find_groups(group, [part.subjects for part in parts], sizes, labels)
+    numbers = [np.flatnonzero(p.kept) + 1 if p.numbers is None else p.numbers for p in parts]
+    return Dataset(
+        rows,
+        layout,
+        labels,
+        last_as_test(sum(sizes), sum(sizes[1:])),
+        groups,
+        _joined([part.ids for part in parts]),
+        np.concatenate(numbers),
+        notes=list(dict.fromkeys([*(note for part in parts for note in part.notes), *notes])),
+    )
+
+
+def _with_given_groups(parts: Sequence[Part], given: InMemory) -> list[Part]:
+    """They cover the training rows, or else those and then the test rows."""
+    sizes = [len(part.kept) for part in parts]
+    covered = parts[:1] if len(given.values) == sizes[0] else parts
+    values = per_row(given.values, sum(sizes[: len(covered)]), "dataset.group", given)
+    shares = zip(covered, np.split(values, sizes[:1]), strict=False)
+    named = [replace(part, subjects={given: share[part.kept]}) for part, share in shares]
+    return [*named, *parts[len(named) :]]
+
+
+def _joined(parts: list[np.ndarray | None]) -> np.ndarray | None:
+    present = [part for part in parts if part is not None]
+    return np.concatenate(present) if len(present) == len(parts) else None
