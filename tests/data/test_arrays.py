@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import normal
 from numpy.testing import assert_array_equal
@@ -49,6 +50,13 @@ def test_a_sparse_matrix_with_a_file_of_labels(tmp_path, form, labels):
     data = load(tmp_path / "a.npz", label=tmp_path / labels)
     assert_array_equal(data.rows.toarray(), X * (X > 0))
     assert_array_equal(data.labels, names)
+
+
+def test_a_saved_series_of_labels_goes_by_its_order(tmp_path):
+    np.save(tmp_path / "a.npy", X)
+    pd.Series(Y).to_csv(tmp_path / "y.csv")
+    data = load(tmp_path / "a.npy", label=tmp_path / "y.csv")
+    assert list(data.labels) == list(Y) and "goes by its order" in data.notes[0]
 
 
 def test_a_table_of_labels_is_matched_by_id(tmp_path):

@@ -97,6 +97,11 @@ def test_spectra_in_columns_go_by_their_wavelengths(tmp_path):
     assert data.layout.names[:2] == ["900.5", "902.5"]
 
 
+def test_samples_in_columns_whose_features_have_no_names(tmp_path):
+    path = saved(tmp_path, pd.DataFrame(X.T, columns=NAMES))
+    assert_array_equal(load(path, sheet(tmp_path), transpose=True).rows, X)
+
+
 def test_an_array_with_samples_in_columns(tmp_path):
     np.savez(tmp_path / "a.npz", X=X.T, y=KINDS)
     with pytest.raises(LowdimError, match=r"dataset\.transpose=true"):

@@ -8,7 +8,7 @@ import numpy as np
 
 from lowdim.datasets.groups import as_groups, count, joined
 from lowdim.datasets.labels import as_text
-from lowdim.datasets.names import GROUP_NAMES, names_people, names_subjects
+from lowdim.datasets.names import GROUP_NAMES, is_index_name, names_people, names_subjects
 from lowdim.datasets.replicates import stems_of
 from lowdim.errors import Cure, LowdimError, advise, spell
 
@@ -112,9 +112,9 @@ def _implied(ids: Mapping[str, _Names], labels: np.ndarray | None) -> _Found:
     if not used:
         return None, notes
     groups = np.where(np.max(list(used.values()), axis=0) < 0, -1, joined(*used.values()))
+    called = " or ".join("index value" if is_index_name(name) else name for name in used)
     note = advise(
-        f"Rows of one {' or '.join(used)} stay on one side of every split: "
-        f"{count(groups):,} groups.",
+        f"Rows of one {called} stay on one side of every split: {count(groups):,} groups.",
         Cure("name others with {}", "dataset.group"),
         Cure("turn this off with {}", "dataset.group", False),
     )

@@ -52,7 +52,7 @@ def as_labels(values: np.ndarray) -> np.ndarray:
 
 def in_type_of(given: Any, labels: np.ndarray) -> np.ndarray:
     """Truth values and text from Python stay so, or predictions would never equal them."""
-    kinds = {type(value) for value in set(np.asarray(given, object)[~is_blank(given)].tolist())}
+    kinds = set(map(type, np.asarray(given, object)[~is_blank(given)].tolist()))
     if kinds and kinds <= {bool, np.bool_}:
         return np.strings.lower(labels) == "true"
     return labels.astype(str) if kinds and kinds <= {str, np.str_} else labels

@@ -10,7 +10,7 @@ from lowdim.errors import Cure, LowdimError, spell, suggest
 GROUP_NAMES = ("groups", "qid", "picture", "folder")  # scikit-learn's, libsvm's and our own
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z](Id|ID)$")
 _SUBJECT_NAME = re.compile(
-    r"(?i)(subject|subj|patient|participant|person|individual|donor|animal|mouse|speaker|customer"
+    r"(?i)(subject|subj|patient|participant|person|individual|donor|animal|mouse|mice|speaker|customer"
     r"|user|proband|u?subjid|mrn|eid|orig\.ident|sample|specimen)[\W_]*(id|no|nr|num|number|code|name)?\.?"
 )
 # What pandas, R, Spark and people call an index, also after a second saving or a merge.

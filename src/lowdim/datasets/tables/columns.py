@@ -35,7 +35,7 @@ class Columns:
     typed: dict[int, str]  # the roles that the file's own types give
     vectors: dict[str, range] = field(default_factory=dict)  # the columns that each one became
     is_turned: bool = False
-    dropped: Sequence[str] = ()  # the columns that were left behind when it was turned
+    dropped: Sequence[str] = ()  # names of `dataset.drop` that were used up in turning it
     rows: np.ndarray
     locate: Callable[[int], str]  # words a row's position for its owner
     decimals: Decimals

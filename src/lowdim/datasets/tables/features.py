@@ -12,6 +12,8 @@ from lowdim.datasets.tables.values import Mark, Texts, level_code, level_name
 from lowdim.errors import Cure, LowdimError
 from lowdim.numerics.blocks import allocate, map_blocks, rows_per_block, spans
 
+_TRUTH = {"0": "False", "1": "True"}  # before format 3, the places of such a list were categories
+
 
 @dataclass(frozen=True)
 class Features:
@@ -54,6 +56,8 @@ def read_features(
         if column in levels:
             text = table.text(column)
             names = _as_known(list(map(level_name, text.cleaned())), levels[column])
+            if not levels[column] and any(column in span for span in table.vectors.values()):
+                names = [_TRUTH.get(name, name) for name in names]
             codes = [level_code(name) for name in names]
             rows[:, index] = np.array(codes)[text.codes]
             level_names.update(zip(codes, names, strict=True))

@@ -158,7 +158,9 @@ class _Head:
         below = np.sort(self._codes[row + 1 :], axis=0)
         few = (np.diff(below, axis=0) > 0).sum(axis=0) < len(below) / 4
         new = self._is_word[row] & ~self._numeric & (below != self._codes[row]).all(axis=0)
-        if self._is_wordy(row) or self._is_scale(row) or (few & new).sum() > max(2, few.sum() / 2):
+        names_words = (few & new).sum() > max(2, few.sum() / 2)
+        tops_an_index = not self.cells[row][0] and self._values[row + 1, 0] == 0 and self.width == 2
+        if self._is_wordy(row) or self._is_scale(row) or names_words or tops_an_index:
             return True
         if (words := self._is_word[row] & self._numeric).any():
             raise LowdimError(
