@@ -81,6 +81,15 @@ def _tables(folder):
     yield "CSV, 500,000 x 50, four decimals", csv
     tall.to_csv(csv, index=False)
     yield "The same with all 17 digits", csv
+    rounded = tall.round(4).assign(id=[f"s{row}" for row in range(len(tall))])
+    rounded.mask(
+        (rng.random(rounded.shape) < 0.02) & (rounded.dtypes == "float64").to_numpy()
+    ).to_csv(csv, index=False)
+    yield "The first with IDs and gaps", csv
+    pd.DataFrame(rng.integers(1000, size=(len(tall), 50))).add_prefix("x").assign(
+        label=tall.label
+    ).to_csv(csv, index=False)
+    yield "CSV, 500,000 x 50, whole numbers", csv
     frame(200, 20_000).round(4).to_csv(csv, index=False)
     yield "CSV, 200 x 20,000", csv
 

@@ -156,6 +156,7 @@ def test_new_arrays_are_matched_to_the_training_features(tmp_path):
     h5ad(tmp_path / "a.h5ad")
     h5ad(tmp_path / "b.h5ad", slice(None, None, -1))
     model = fit(tmp_path, tmp_path / "a.h5ad", "y")
+    assert_array_equal(model.predict(FRAME.iloc[:, ::-1]), Y)
     assert predicted(tmp_path, "b.h5ad").equals(predicted(tmp_path, "a.h5ad"))
     dump_svmlight_file(X, Y, str(tmp_path / "a.svm"))
     dump_svmlight_file(inner := X * [0, 1, 1, 0], Y, str(tmp_path / "b.svm"))

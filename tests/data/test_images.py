@@ -77,6 +77,7 @@ def test_train_and_test_folders_and_groups(tmp_path):
     folder(tmp_path, ["Train/a/p1_x.png", "Train/b/p2_x.png", "test/a/p3_x.png", "test/b/p3_y.png"])
     data = load(tmp_path, group=r"p(\d)")
     assert (list(data.is_test), list(data.groups)) == ([False, False, True, True], [0, 1, 2, 2])
+    assert list(load(tmp_path, test_path=tmp_path / "test").is_test) == list(data.is_test)
     with pytest.raises(LowdimError, match="finds nothing in the name"):
         load(tmp_path, group="q")
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lowdim.datasets.dataset import Dataset
-from lowdim.datasets.groups import joined
+from lowdim.datasets.groups import count, joined
 from lowdim.datasets.near_copies import near_copies
 from lowdim.errors import Cure, advise, listing
 from lowdim.numerics.blocks import Rows, dense, rows_per_block
@@ -24,18 +24,16 @@ def bonds(dataset: Dataset, near: bool) -> tuple[np.ndarray | None, list[str]]:
         )
     distinct = np.sort(first)
     if near and (found := near_copies(dataset.rows, distinct, dataset.layout)) is not None:
-        clumps, clump_notes = _without_whole_classes(
-            found[np.searchsorted(distinct, first[content])], dataset
-        )
-        notes += clump_notes
-        before = len(np.unique(joined(*groupings))) if groupings else len(dataset)
-        sizes = np.bincount(clumps[distinct][clumps[distinct] >= 0], minlength=1)
-        clumps[sizes[clumps.clip(0, len(sizes) - 1)] < 2] = -1
-        if len(np.unique(joined(*groupings, clumps))) < before:
+        clumps = found[np.searchsorted(distinct, first[content])]
+        clumps[np.bincount(found)[clumps] < 2] = -1
+        clumps, class_notes = _without_whole_classes(clumps, dataset)
+        notes += class_notes
+        before = count(joined(*groupings)) if groupings else len(dataset)
+        if count(joined(*groupings, clumps)) < before:
             groupings.append(clumps)
             cause = (
                 f"{(clumps >= 0).sum():,} rows are near copies of each other, in "
-                f"{(sizes > 1).sum():,} group(s), and each group stays on one side."
+                f"{count(clumps):,} group(s), and each group stays on one side."
             )
             notes.append(advise(cause, Cure("turn this off with {}", "prepare.near_copies", False)))
     return joined(*groupings) if groupings else None, notes
@@ -48,7 +46,7 @@ def _without_whole_classes(clumps: np.ndarray, dataset: Dataset) -> tuple[np.nda
     classes, codes, sizes = np.unique(dataset.labels, return_inverse=True, return_counts=True)
     cells, counts = np.unique(clumps * len(classes) + codes, return_counts=True)
     clump, code = np.divmod(cells, len(classes))
-    whole = (counts >= _WHOLE_CLASS * sizes[code]) & (counts > 1)
+    whole = (counts >= _WHOLE_CLASS * sizes[code]) & (clump >= 0)
     note = (
         f"The rows of the class {listing(classes[code[whole]], 5)} are near copies of each other, "
         "so its test rows are much like its training rows."
@@ -59,10 +57,10 @@ def _without_whole_classes(clumps: np.ndarray, dataset: Dataset) -> tuple[np.nda
 def _coincide_by_chance(rows: Rows) -> bool:
     """A few coarse columns give equal rows that are no copies: shuffling them apart does too."""
     rng = np.random.default_rng(0)
-    count = min(rows.shape[0], 4 * rows_per_block(rows.shape[1]))
-    sample = dense(rows[np.sort(rng.choice(rows.shape[0], count, replace=False))])
+    n_rows = min(rows.shape[0], 4 * rows_per_block(rows.shape[1]))
+    sample = dense(rows[np.sort(rng.choice(rows.shape[0], n_rows, replace=False))])
     seen, by_chance = (
-        count - len(np.unique(row_hashes(block)))
+        n_rows - len(np.unique(row_hashes(block)))
         for block in (sample, rng.permuted(sample, axis=0))
     )
     return by_chance > seen / 2

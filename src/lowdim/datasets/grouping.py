@@ -100,7 +100,7 @@ def _by_pattern(pattern: str, ids: Mapping[str, _Names]) -> _Found:
 def _implied(ids: Mapping[str, _Names], labels: np.ndarray | None) -> _Found:
     """Every ID that repeats, as long as the groups that they make together can be split."""
     used, notes = dict[str, np.ndarray](), []
-    codes = None if labels is None else np.unique(labels, return_inverse=True)[1]
+    codes = None if labels is None or not ids else np.unique(labels, return_inverse=True)[1]
     for name in sorted(ids, key=lambda name: not names_subjects(name)):
         if (found := _repeats(name, ids[name], 0 if codes is None else codes.max() + 1)) is None:
             continue

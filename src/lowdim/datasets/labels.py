@@ -1,9 +1,6 @@
 """What may serve as class labels."""
 
 import re
-import unicodedata
-from collections import defaultdict
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -14,8 +11,6 @@ MOST_CLASSES = 1000
 LABEL_NAMES = ("y", "y_train", "train_labels", "label", "labels", "target", "targets", "class")
 UNKNOWN = {"", "na", "n/a", "#n/a", "#na", "<na>", "nan", "null", "?", ".", "\\n"}
 _WHOLE = re.compile(r"0|-?[1-9]\d{0,17}")
-_GENOTYPE = re.compile(r"(?:([a-z])/?\1\W?)+")
-_CASES = (str.lower, str.upper, str.title, str.capitalize)
 _FRACTION = re.compile(r"[-+]?\d*[.,]\d+([eE][-+]?\d+)?")
 
 
@@ -81,42 +76,6 @@ def per_row(values: np.ndarray, n_rows: int, option: str, source: object) -> np.
             "Fill it in, or leave the row out."
         )
     return values
-
-
-def spelling_key(text: str) -> str:
-    """The same for spellings that differ in case, in a closing full stop or in letter width."""
-    return unicodedata.normalize("NFKC", text).casefold().strip().removesuffix(".")
-
-
-def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:
-    """Each stray spelling, with the commoner one that it stands for."""
-    alike = defaultdict(list)
-    for name in sorted(counts, key=lambda name: -counts[name]):
-        alike[spelling_key(name)].append(name)
-    strays = {}
-    for key, (usual, *others) in alike.items():
-        if _GENOTYPE.fullmatch(key):
-            continue
-        for name in others:
-            # Case often tells short names apart, as in Co and CO, and so does a capital inside.
-            plain = {name, usual} <= {f(n) for n in (name, usual) for f in _CASES}
-            is_word = plain and sum(map(str.isalpha, key)) > 2 and len(alike) > 1
-            if is_word or counts[name] <= max(counts[usual] / 10, 1):
-                strays[name] = usual
-    return strays
-
-
-def unknown_labels(counts: Mapping[str, int]) -> list[str]:
-    """The marks for no label. `NA` is a class beside codes such as EU, or as a common word."""
-    marks = [name for name in counts if name.lower() in UNKNOWN]
-    others = [name for name in counts if name not in marks]
-    if not others or all(len(name) == 1 and not name.isalnum() for name in others):
-        return []
-    if "NA" in marks and not all(_WHOLE.fullmatch(one_spelling(name)) for name in others):
-        are_codes = any(len(name) == 2 and name.isalpha() and name.isupper() for name in others)
-        if are_codes or counts["NA"] >= np.median([counts[name] for name in others]):
-            marks.remove("NA")
-    return [name for name in marks if name not in ("Na", "Null")]
 
 
 def check_labels(labels: np.ndarray, where: str) -> None:

@@ -22,6 +22,7 @@ _TIME_NAME = re.compile(
 _EVEN = 0.45, 2.2  # times the usual step: wide enough for a clock that was rounded
 # This century as a spreadsheet counts it, and in seconds and milliseconds since 1970.
 _DATES = (36526, 51000), (9.4e8, 2.2e9), (9.4e11, 2.2e12)
+_MANY_ROWS = 20_000
 _DENSE = 20  # a shuffled count still has one value in so many
 
 
@@ -58,6 +59,9 @@ def _suspects(rows: np.ndarray, candidates: Sequence[int]) -> Iterator[int]:
         n_levels, tenth = (gaps > 0).sum(axis=1) + 1, len(top) // 10 + 1
         is_common = (block[:, tenth:] == block[:, :-tenth]).any(axis=1)
         repeated = (n_levels < 0.9 * len(top)) & (n_levels > len(top) / 20) & ~is_common
+        if len(rows) > _MANY_ROWS:  # then a closer look at every column of counts would be slow
+            in_runs, scattered = rises + falls < 0.6 * len(top), gaps.sum(axis=1) > 10 * n_levels
+            repeated &= in_runs | scattered
         whole = (block == np.rint(block)).all(axis=1)
         yield from columns[one_way | dense | (repeated & whole)].tolist()
 

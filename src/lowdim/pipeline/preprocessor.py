@@ -46,7 +46,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
                 "A model takes a DataFrame or an array, with one row per sample. Give one row as "
                 "frame.iloc[[0]] or X[[0]], and a file to `lowdim predict`."
             )
-        if hasattr(X, "columns") and layout.kind == "table":
+        is_named = bool(layout.names) and set(getattr(X, "columns", ())) >= set(layout.names or ())
+        if is_named or (hasattr(X, "columns") and layout.kind == "table"):
             return table_rows(X, layout).rows
         rows = X.tocsr() if is_sparse(X) else np.asarray(X).reshape(len(X), -1)
         are_numbers = rows.dtype.kind in "fiub"

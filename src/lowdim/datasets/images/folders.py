@@ -101,9 +101,8 @@ def by_side(root: Path, by_name_only: bool = False) -> Found:
     unused = [name or "the images beside them" for name in folders if name not in sides]
     cause = f"The training images are in {listing(train_names)}"
     cause += f", and the test images in {listing(test_names)}." if test_names else "."
-    cause += f" Not used, for lack of labels or of a known name: {listing(unused, 3)}." * bool(
-        unused
-    )
+    if unused:
+        cause += f" Not used, for lack of labels or of a known name: {listing(unused, 3)}."
     cures = [Cure("if those are classes, use {}", "dataset.label", "top_folder")] * (not depth)
     train, held = (
         {file: p for name in names for file, p in _unwrapped(folders[name]).items()}
@@ -120,9 +119,7 @@ def _places(root: Path) -> _Places:
 
 def _unwrapped(places: _Places) -> _Places:
     """Without a folder that only holds the others, as unpacking an archive leaves one."""
-    while len({place[:1] for place in places.values()}) == 1 and all(
-        p[1:] for p in places.values()
-    ):
+    while all(p[1:] for p in places.values()) and len({p[0] for p in places.values()}) == 1:
         places = {file: place[1:] for file, place in places.items()}
     return places
 

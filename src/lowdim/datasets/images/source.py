@@ -37,7 +37,8 @@ class Images(Source):
         root = Path(self.path)
         found = self._find(root)
         if self.test_path:
-            found = folders.Found(found.places, self._find(Path(self.test_path)).places)
+            test = self._find(Path(self.test_path)).places
+            found = folders.Found({f: p for f, p in found.places.items() if f not in test}, test)
         files = np.array(list(found.places), object)
         ids = np.array([Path(os.path.relpath(file, root)).as_posix() for file in files])
         whole = self._labelled(found, ids)
@@ -48,13 +49,16 @@ class Images(Source):
         tone = "colour" if shape[2:] == [3 * n_pages] else "grey"
         pages = f", with their {n_pages} pages as channels" * (n_pages > 1)
         form = f"Images are read in {tone}, {shape[1]} wide and {shape[0]} high{pages}."
-        subjects = {name: v[whole.kept] for name, v in self._subjects(found, ids, whole).items()}
+        subjects = self._subjects(found, ids, whole.labels)
+        subjects = {name: values[whole.kept] for name, values in subjects.items()} | dict(
+            whole.subjects
+        )
         parts = [
             Part(
                 np.ones(len(files[side]), bool),
                 None if whole.labels is None else whole.labels[side],
                 ids[whole.kept][side],
-                {name: v[side] for name, v in (subjects | dict(whole.subjects)).items()},
+                {name: v[side] for name, v in subjects.items()},
                 notes=[*found.notes, *whole.notes, form],
             )
             for side in (slice(n_train), slice(n_train, None))
@@ -82,7 +86,7 @@ class Images(Source):
         return file.part_for(ids.tolist(), Path(self.path), self.group)
 
     def _subjects(
-        self, found: folders.Found, ids: np.ndarray, whole: Part
+        self, found: folders.Found, ids: np.ndarray, labels: np.ndarray | None
     ) -> dict[str, np.ndarray]:
         """The folders inside the classes, and names such as leaf1_aug2. Equal names say nothing."""
         if self.group:
@@ -90,7 +94,7 @@ class Images(Source):
         inner = [
             place[1] if place[1:] else f"#{row}" for row, place in enumerate(found.places.values())
         ]
-        n_classes = 0 if whole.labels is None else len(set(whole.labels.tolist()))
+        n_classes = 0 if labels is None else len(np.unique(labels))
         stems = stems_of([file.stem for file in found.places], n_classes)
         return {"folder": np.array(inner)} | ({"picture": np.array(stems)} if stems else {})
 

@@ -46,6 +46,7 @@ class _Block:
     content: bytes  # in UTF-8
     first: int  # the number of its first line
     n_lines: int
+    n_quotes: int = 0
 
 
 @Borrowed
@@ -131,23 +132,31 @@ def _blocks(path: Path, encoding: str, skip: int = 0) -> Iterator[_Block]:
             for _ in range(skip):
                 line()
             while start := file.read(size := _BLOCK_CHARACTERS):
-                parts = [start, line(len(start) - start.rfind("\n") - 1)]
-                quotes = sum(part.count('"') for part in parts if '"' in part)
+                parts = [_encoded(start), _encoded(line(len(start) - start.rfind("\n") - 1))]
+                quotes = sum(_count(part, b'"') for part in parts)
                 while quotes % 2 and size > 0 and (more := line()):  # a lone quote must not run on
-                    parts.append(more)
+                    parts.append(_encoded(more))
                     quotes, size = quotes + more.count('"'), size - len(more)
-                # Without the marks that begin and end a file.
-                text = "".join(parts).replace("\ufeff", "").rstrip("\x1a")
-                content = text.encode()
-                breaks = np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n"))
-                n_lines = int(breaks) + (not text.endswith("\n"))
-                yield _Block(content, first, n_lines)
+                content = b"".join(parts).rstrip(b"\x1a")  # with which DOS ends a file
+                n_lines = _count(content, b"\n") + (not content.endswith(b"\n"))
+                yield _Block(content, first, n_lines, quotes)
                 first += n_lines
         except (UnicodeError, LookupError) as error:
             raise LowdimError(
                 f"{path} cannot be read as {encoding} ({error}).",
                 Cure("name its encoding, such as {}", "dataset.encoding", "cp1252"),
             ) from error
+
+
+def _encoded(text: str) -> bytes:
+    return text.replace("\ufeff", "").encode()  # files that were joined each bring their mark
+
+
+def _count(content: bytes, byte: bytes) -> int:
+    """Several times quicker than `bytes.count`, and other threads can run meanwhile."""
+    if byte not in content:
+        return 0
+    return int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord(byte)))
 
 
 @_long_cells
@@ -165,7 +174,8 @@ def _regular(
 ) -> Batch | None:
     """None unless each line is one whole row."""
     content, heading = block.content, delimiter.join(header.row or ()).encode()
-    if b'"' in content and (content.count(b'"') % 2 or f'{delimiter} "'.encode() in content):
+    is_spaced = block.n_quotes and b" " in content and f'{delimiter} "'.encode() in content
+    if block.n_quotes % 2 or is_spaced:
         return None
 
     reading = arrow_csv.ReadOptions(

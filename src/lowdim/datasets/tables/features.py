@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lowdim.datasets.labels import spelling_key, usual_spellings
+from lowdim.datasets.spellings import spelling_key, usual_spellings
 from lowdim.datasets.tables.columns import Columns
 from lowdim.datasets.tables.values import Mark, Texts, level_code, level_name
 from lowdim.errors import Cure, LowdimError

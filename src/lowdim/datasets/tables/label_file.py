@@ -1,7 +1,5 @@
 """Labels that are kept in a table of their own, and matched to their rows by ID."""
 
-import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,31 +7,15 @@ from typing import Self
 
 import numpy as np
 
-from lowdim.datasets.labels import LABEL_NAMES, one_spelling
-from lowdim.datasets.names import is_index_name, names_rows
+from lowdim.datasets.labels import LABEL_NAMES
 from lowdim.datasets.parts import Part
 from lowdim.datasets.tables import roles
 from lowdim.datasets.tables.cells import Reading
 from lowdim.datasets.tables.columns import Columns
 from lowdim.datasets.tables.gathering import gather
+from lowdim.datasets.tables.ids import Match, best_match
 from lowdim.datasets.tables.opening import open_cells
-from lowdim.datasets.tables.values import Texts, clean_text
 from lowdim.errors import Cure, LowdimError, listing
-
-
-@dataclass(frozen=True)
-class Match:
-    """`rows` has, for each row of the data, its row in the label file or -1."""
-
-    by: str  # the data's column
-    key: int  # and the label file's
-    rows: np.ndarray
-    ids: Sequence[str]
-
-    def collides_with(self, other: Self) -> bool:
-        """Whether two tables each count their own rows, and so claim the same labels."""
-        shared = np.isin(self.rows[self.rows >= 0], other.rows)
-        return bool(is_counter(self.ids) and shared.mean() > 0.5)
 
 
 @dataclass(frozen=True)
@@ -47,28 +29,9 @@ class LabelFile:
         return cls(gather(open_cells(path, reading), reading, lambda _: True), column)
 
     def match(self, candidates: Mapping[str, Sequence[str]]) -> Match | None:
-        """By the pair of columns that shares most IDs. `candidates` are the data's columns."""
-        best, most = None, 0.0
-        named = None if self.column is None else self.table.names.get(self.column)
-        for key, heading in enumerate(self.table.names):
-            theirs = self.table.strings(key).tolist()
-            if key == named or len(set(theirs)) <= len(theirs) / 4:
-                continue
-            for name, ours in candidates.items():
-                rows = _rows_of(ours, theirs)
-                if (n_shared := len(np.unique(rows[rows >= 0]))) < 2:
-                    continue
-                # A saved index that only counts the rows would match them by their order.
-                if any(
-                    is_index_name(n) and _rises(v) for n, v in ((name, ours), (heading, theirs))
-                ):
-                    continue
-                # Any two counters share their values, so they say less than other IDs.
-                score = n_shared * (1.0 if is_counter(ours) else 4.0)
-                score *= 1 + (name.lower() == heading.lower()) / 2 + names_rows(heading) / 4
-                if score > most:
-                    best, most = Match(name, key, rows, ours), score
-        return best
+        """`candidates` are the data's columns that could be IDs."""
+        label = None if self.column is None else self.table.names.get(self.column)
+        return best_match(candidates, self.table, unless=label)
 
     def label_column(self, key: int | None) -> int:
         names = self.table.names
@@ -162,34 +125,3 @@ def lines_of(path: Path, whole: bool) -> np.ndarray | None:
         distinct = max(len(table.text(column).values) for column in range(len(table.names)))
         return None if distinct > len(table) / 2 else lines_of(path, whole=True)
     return table.labels(0) if len(table.names) == 1 else None
-
-
-def _rows_of(ours: Sequence[str], theirs: Sequence[str]) -> np.ndarray:
-    """An ID is found as written, or else as a program may have changed it, if that is clear."""
-    exact = {name: row for row, name in reversed(list(enumerate(theirs))) if name}
-    rows = np.array([exact.get(name, -1) for name in ours], int)
-    if (rows < 0).any():
-        taken, loose = set(ours), dict[str, int]()
-        for name, row in exact.items():
-            key = _loose(name)
-            loose[key] = -1 if key in loose or name in taken else row
-        keys = {ours[index]: _loose(ours[index]) for index in np.flatnonzero(rows < 0).tolist()}
-        uses = Counter(keys.values())
-        found = {name: loose.get(key, -1) for name, key in keys.items() if uses[key] == 1}
-        rows = np.where(rows < 0, [found.get(name, -1) for name in ours], rows)
-    return rows
-
-
-def _loose(name: str) -> str:
-    """Without case, padding, a file's folder and suffix, and R's changes to a heading."""
-    name = re.sub(r"^.*[/\\](?=.*\.[a-z]{2,4}$)|\.[a-z]{2,4}$", "", clean_text(name).casefold())
-    return re.sub(r"[\W_]", ".", re.sub(r"^0+(?=\d+$)|^x(?=\d)", "", one_spelling(name)))
-
-
-def is_counter(ids: Sequence[str]) -> bool:
-    """Whole numbers from about 1 to about their count, in any order."""
-    return all(name.isdecimal() and int(name) < 2 * len(ids) for name in ids if name)
-
-
-def _rises(ids: Sequence[str]) -> bool:
-    return bool((np.diff((text := Texts(ids)).numbers(".")[text.codes]) == 1).all())

@@ -11,7 +11,8 @@ from lowdim.datasets.labels import as_text, one_spelling, per_row
 from lowdim.datasets.parts import Part
 from lowdim.datasets.tables import roles
 from lowdim.datasets.tables.columns import Columns
-from lowdim.datasets.tables.label_file import LabelFile, Match
+from lowdim.datasets.tables.ids import Match
+from lowdim.datasets.tables.label_file import LabelFile
 from lowdim.datasets.tables.turning import names_features
 from lowdim.datasets.tables.values import Texts
 from lowdim.errors import Cure, LowdimError, listing

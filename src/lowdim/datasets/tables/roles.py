@@ -1,5 +1,7 @@
 """Decide what each column of a table is, from its name, type and values. Labels play no part."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -20,6 +22,7 @@ NESTED = "bytes, records or uneven lists"
 REPEATING = (ID, SERIAL, TEXT)  # rows that share such a value belong together
 
 _MOST_LEVELS = 1000
+_ENOUGH_ROWS = 5000  # to know a column with more values than that for an ID or the like
 
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = (
@@ -34,9 +37,7 @@ def by_type(head: Batch, is_typed: bool) -> dict[int, str]:
     """The roles that the columns' types settle."""
     found: dict[int, str] = {}
     for span, cells in head.runs:
-        if is_typed and is_text(
-            cells.type
-        ):  # a program that has types wrote 02134 as text on purpose
+        if is_typed and is_text(cells.type):  # then 02134 is text on purpose
             padded = matches(as_text(cells), r"^0\d+$").reshape(len(span), -1).any(axis=1)
             found |= dict.fromkeys(np.array(span)[padded].tolist(), CATEGORY)
         elif role := _role_of_type(cells):
@@ -68,10 +69,9 @@ def naming(table: Columns, found: dict[int, str]) -> list[int]:
 def role_of(table: Columns, column: int) -> str:
     """Among rows of measurements, words and remarks describe the samples, as a label does."""
     role, name = _role_of(table, column), table.names[column]
-    is_remark = name.startswith(("!", "#")) or (
-        role == CATEGORY and len(table.places) > len(table.texts)
-    )
-    return ANNOTATION if table.is_turned and is_remark and role != ID else role
+    is_word = role == CATEGORY and len(table.places) > len(table.texts)
+    is_remark = name.startswith(("!", "#")) and role != ID
+    return ANNOTATION if table.is_turned and (is_word or is_remark) else role
 
 
 def _role_of(table: Columns, column: int) -> str:
@@ -87,6 +87,11 @@ def _role_of(table: Columns, column: int) -> str:
             return NUMBER
     elif table.is_prose(column):
         return TEXT
+    if len(table) > _ENOUGH_ROWS:
+        top = replace(table, rows=table.rows[:_ENOUGH_ROWS])
+        is_varied = len(top.text(column).values) > _MOST_LEVELS
+        if is_varied and (role := _role_of(top, column)) != NUMBER:
+            return role
     survey = _Survey(table.text(column))
     if not survey.n_filled:
         return EMPTY

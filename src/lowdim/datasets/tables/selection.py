@@ -35,56 +35,19 @@ class Selection:
 
 def select(train: Labelled, wishes: Wishes, missing: Sequence[str]) -> Selection:
     table, names = train.table, train.table.names
-    elsewhere = {*table.dropped, *(train.sheet.names if train.sheet else ())} - set(names)
-    drop = set(names.find_all((n for n in wishes.drop if n not in elsewhere), "dataset.drop"))
-    chosen = names.find_all(wishes.columns or [], "dataset.columns")
-    categories = set(names.find_all(wishes.categories, "dataset.categories"))
-    keep = {*names.find_all(wishes.keep, "dataset.keep"), *chosen, *categories}
-    taken = {train.column, train.position.get(wishes.group or "")}
-
-    found = {
-        column: (roles.feature_role if column in keep else roles.role_of)(table, column)
-        for column in range(len(names))
-        if column not in taken
-    }
-    found |= {column: roles.CATEGORY for column in categories if column in found}
-    if train.match and (key := train.position[train.match.by]) in found.keys() - keep:
-        found[key] = roles.ID
-
-    def features() -> list[int]:
-        wanted = (c for c in dict.fromkeys(chosen) or found if c not in drop)
-        return [column for column in wanted if found.get(column) in _FEATURES]
-
-    columns = features()
+    found, wanted, kept = _roles(train, wishes)
+    columns = [column for column in wanted if found[column] in _FEATURES]
     levels = {c: levels_of(table.text(c)) for c in columns if found[c] == roles.CATEGORY}
     matrix = read_features(table, columns, levels, missing)
-    if ordering := _order_columns(table, matrix, columns, {*levels, *keep}):
+    if ordering := _order_columns(table, matrix, columns, {*levels, *kept}):
         found |= ordering
-        matrix = read_features(table, columns := features(), levels, missing)
+        columns = [column for column in columns if column not in ordering]
+        matrix = read_features(table, columns, levels, missing)
 
-    # A column that the user left out is no feature, but may still number the samples.
-    unused = found.keys() - {*columns, *keep} & table.places.keys()
-    spare = {table.places[column]: column for column in unused if found[column] == roles.NUMBER}
-    found |= {spare[p]: kind for p, kind in order_columns(table.numbers, sorted(spare)).items()}
-
-    aside = [
-        f"{names[c]} ({role})"
-        for c, role in found.items()
-        if role not in _FEATURES
-        and not chosen
-        and c not in drop
-        and _is_worth_a_word(table, c, role)
-    ]
+    unused = (column for column in wanted if found[column] not in _FEATURES)
+    aside = [f"{names[c]} ({found[c]})" for c in unused if _is_worth_a_word(table, c, found[c])]
     if not columns:
-        raise LowdimError(
-            f"{table.path} has {len(table):,} rows, and no column to learn from. "
-            f"Set aside: {listing(aside) or 'none'}.",
-            *["add columns of numbers, such as embeddings"] * (len(names) > 1),
-            *[Cure("name the delimiter with {}", "dataset.delimiter")] * (len(names) == 1),
-            *[Cure("name the features with {}", "dataset.keep")]
-            * bool({*found.values()} - {roles.NESTED}),
-        )
-    ids = [names[column] for column in roles.naming(table, found)]
+        raise _nothing_to_learn(table, aside, can_keep=bool({*found.values()} - {roles.NESTED}))
     layout = Layout(
         "table",
         len(columns),
@@ -94,7 +57,7 @@ def select(train: Labelled, wishes: Wishes, missing: Sequence[str]) -> Selection
         file_columns=[n for c, n in enumerate(names) if table.typed.get(c) != roles.INDEX],
         has_header=bool(table.headings),
         label_column=None if train.column is None else names[train.column],
-        id_column=next(iter(ids), None),
+        id_column=next((names[column] for column in roles.naming(table, found)), None),
         decimal=matrix.decimal,
         missing=list(missing),
         in_seconds=True,
@@ -103,11 +66,46 @@ def select(train: Labelled, wishes: Wishes, missing: Sequence[str]) -> Selection
     if levels:
         listed = listing(names[column] for column in levels)
         notes.append(f"Categories, which get one feature per value: {listed}.")
-    if matrix.n_missing:
-        notes.append(
-            f"{matrix.n_missing:,} missing number(s) are filled with their training means."
-        )
+    if n_missing := matrix.n_missing:
+        notes.append(f"{n_missing:,} missing number(s) are filled with their training means.")
     return Selection(layout, matrix, _by_subject(train, found), notes)
+
+
+def _roles(train: Labelled, wishes: Wishes) -> tuple[dict[int, str], list[int], set[int]]:
+    """Each column's role, the columns that may be features, and those that the user insists on."""
+    table, names = train.table, train.table.names
+    drop = (name for name in wishes.drop if name not in table.dropped)
+    dropped = set(names.find_all(drop, "dataset.drop"))
+    chosen = names.find_all(wishes.columns or [], "dataset.columns")
+    categories = set(names.find_all(wishes.categories, "dataset.categories"))
+    kept = {*names.find_all(wishes.keep, "dataset.keep"), *chosen, *categories}
+    found = {
+        column: (roles.feature_role if column in kept else roles.role_of)(table, column)
+        for column in range(len(names))
+        if column not in (train.column, train.position.get(wishes.group or ""))
+    }
+    found |= {column: roles.CATEGORY for column in categories if column in found}
+    if train.match and (key := train.position[train.match.by]) in found.keys() - kept:
+        found[key] = roles.ID
+    wanted = [c for c in dict.fromkeys(chosen) or found if c in found and c not in dropped]
+
+    # A column that the user left out is no feature, but may still number the samples.
+    left_out = (found.keys() - wanted) & table.places.keys()
+    spare = {table.places[column]: column for column in left_out if found[column] == roles.NUMBER}
+    found |= {spare[p]: kind for p, kind in order_columns(table.numbers, sorted(spare)).items()}
+    return found, wanted, kept
+
+
+def _nothing_to_learn(table: Columns, aside: list[str], can_keep: bool) -> LowdimError:
+    is_unsplit = len(table.names) == 1
+    return LowdimError(
+        f"{table.path} has {len(table):,} rows, and no column to learn from. "
+        f"Set aside: {listing(aside) or 'none'}.",
+        Cure("name the delimiter with {}", "dataset.delimiter")
+        if is_unsplit
+        else "add columns of numbers, such as embeddings",
+        *[Cure("name the features with {}", "dataset.keep")] * can_keep,
+    )
 
 
 def _order_columns(
