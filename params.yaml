@@ -1,4 +1,4 @@
-seal: 0d49d057-66bec9c6
+seal: 0d49d057-13e06159
 preset: null
 seed: 42
 dataset:
@@ -13,6 +13,7 @@ prepare:
   max_train: null
   max_test: null
   take: sample
+  near_copies: true
 reducer:
   name: pca
   _target_: lowdim.PCA

@@ -15,6 +15,12 @@ from lowdim.registry import ESTIMATORS
 
 EXPORTS = sorted(STORED.glob("format-*/*.skops"))
 INPUTS = {"images": "picture.png", "sparse": "rows.npz"}
+INPUTS |= {
+    "typed": "rows.parquet",
+    "libsvm": "rows.svm",
+    "pages": "pages.tif",
+    "transposed": "columns.npy",
+}
 
 
 @pytest.mark.parametrize("path", EXPORTS, ids=lambda path: f"{path.parent.name}/{path.stem}")
