@@ -1,6 +1,7 @@
 """What the stages and the `lowdim` command share: `-S` options, and errors without a traceback."""
 
 import errno
+import io
 import re
 import shlex
 import shutil
@@ -55,6 +56,8 @@ def literal(text: str) -> str:
 @contextmanager
 def plain_errors(front: Front = as_override) -> Iterator[None]:
     """End the program with a message for what users can cure. Bugs keep their traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a class's name may be beyond its encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     with worded_for(front):
         try:
             yield

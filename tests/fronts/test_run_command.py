@@ -1,8 +1,10 @@
 import json
 import shlex
+import sys
 
+import pandas as pd
 import pytest
-from helpers import Project, lowdim_command, notes_of
+from helpers import Project, lowdim_command, normal, notes_of, saved
 from sklearn.datasets import load_iris
 
 import lowdim
@@ -90,3 +92,11 @@ def test_each_command_words_advice_for_its_own_options(folder):
     assert "dataset." not in lowdim_command(folder, *predict, "--no-header", code=1)
     with pytest.raises(lowdim.LowdimError, match=r"dataset=\{'header': True\}"):
         lowdim.run(folder / "doubtful.csv")
+
+
+def test_class_names_beyond_the_terminals_encoding(project, tmp_path, monkeypatch):
+    path = saved(tmp_path, pd.DataFrame(normal(20, 2)).assign(kind=["猫", "犬"] * 10))
+    run = project("dataset=table", f"dataset.path={path}", "dataset.label=kind")
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    run.call(sys.executable, "src/stage.py", "fingerprint")
+    assert "2 classes: \\u72ac" in run.call(sys.executable, "src/stage.py", "download")

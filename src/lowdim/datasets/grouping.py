@@ -64,9 +64,9 @@ def is_pattern(text: object) -> bool:
 
 def _carried_down(names: list[str]) -> list[str]:
     """A subject that is written once, above blanks, holds for them, as a merged cell does."""
-    filled = list(filter(None, names))
-    is_sparse = len(names) / 20 <= len(filled) <= len(names) * 0.6
-    if not (is_sparse and names[0] and len(set(filled)) == len(filled)):
+    if not (names[0] and 0.4 <= names.count("") / len(names) <= 0.95):
+        return names
+    if len(set(filled := list(filter(None, names)))) < len(filled):
         return names
     return [filled[n_above - 1] for n_above in np.cumsum(list(map(bool, names))).tolist()]
 
@@ -152,4 +152,4 @@ def _are_classes(groups: np.ndarray, codes: np.ndarray) -> bool:
 
 
 def _flat(parts: _Names) -> list[str]:
-    return [name for part in parts for name in part]
+    return parts[0] if len(parts) == 1 else parts[0] + parts[1]

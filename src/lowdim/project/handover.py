@@ -1,10 +1,12 @@
 """`lowdim init` reads the data to check it, and leaves it for the first `download`."""
 
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from lowdim.datasets.dataset import Dataset
 from lowdim.datasets.store import open_dataset, save_dataset
+from lowdim.numerics.resources import TooLarge
 from lowdim.project import paths
 from lowdim.project.stamps import Stamp
 from lowdim.storage.digests import hash_value
@@ -14,9 +16,10 @@ _FOLDER = paths.SCRATCH / "read"
 
 def leave(root: Path, stamp: Stamp, dataset: Dataset) -> None:
     """`stamp` is that of the `download` that would read the same."""
-    (partial := root / _FOLDER / "partial").mkdir(parents=True, exist_ok=True)
-    save_dataset(partial, dataset)
-    partial.rename(partial.with_name(hash_value(stamp)))
+    with suppress(OSError, TooLarge):  # then `download` reads the file, and says what is wrong
+        (partial := root / _FOLDER / "partial").mkdir(parents=True, exist_ok=True)
+        save_dataset(partial, dataset)
+        partial.rename(partial.with_name(hash_value(stamp)))
 
 
 def take(root: Path, stamp: Stamp, folder: Path) -> Dataset | None:

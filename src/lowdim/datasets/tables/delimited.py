@@ -198,7 +198,7 @@ def _regular(
         with suppress(pa.ArrowInvalid):
             parsing = arrow_csv.ParseOptions(delimiter=delimiter)
             table = arrow_csv.read_csv(pa.BufferReader(content), reading, parsing, converting)
-            has_gaps = not expected or table[expected[0]].null_count
+            has_gaps = np.all([table[c].is_null().to_numpy() for c in expected[:4]], axis=0).any()
             if len(table) != block.n_lines or (has_gaps and _has_empty_row(content, delimiter)):
                 return None
             columns = table.combine_chunks().to_batches()[0].columns
