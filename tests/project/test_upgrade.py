@@ -46,6 +46,8 @@ def test_it_gives_its_old_metrics_and_keeps_its_history(old):
         assert "lowdim upgrade" in old.call(*command, fails=True)
     assert "conf/classifier/svc.yaml" in old.call("lowdim", "upgrade")
     assert "download" in ran(old.dvc("repro")) and old.metrics == metrics
+    # Composing again writes out the options that were added since, and DVC sees that as a change.
+    assert ran(old.experiment()) == ["download", "prepare"] and old.metrics == metrics
     assert ran(old.experiment()) == [] and old.call("git", "log") == log
     assert "0.6296" in old.dvc("exp", "show", "--csv")
 
