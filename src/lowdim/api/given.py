@@ -34,7 +34,6 @@ def dataset_setting(data: Any, label: Any, group: Any, setting: Any) -> Any:
         if (value := options.pop(option, None) if value is None else value) is not None:
             options[option] = _per_row(value, rows, option)
     label, group = options.pop("label", None), options.pop("group", None)
-
     return dataset_options(source, label, group) | options
 
 

@@ -36,6 +36,11 @@ class Layout:
     transposed: bool = False  # whether an array has its samples in columns
 
     @property
+    def recodes_numbers(self) -> bool:
+        """Whether a number may stand for a category or a gap, so that an array must be read."""
+        return bool(self.categorical or self.missing)
+
+    @property
     def picture_shape(self) -> list[int] | None:
         """The shape of a row as a picture, if it still is one."""
         return self.image_shape if self.selected is None else None

@@ -22,14 +22,9 @@ def one_spelling(text: str) -> str:
 
 
 def as_text(values: np.ndarray) -> np.ndarray:
-
-    if values.dtype.kind == "T":
-        return values
-    return (
-        np.strings.decode(values, "utf-8", "replace")
-        if values.dtype.kind == "S"
-        else values.astype(str)
-    )
+    if values.dtype.kind == "S":
+        return np.strings.decode(values, "utf-8", "replace")
+    return values if values.dtype.kind == "T" else values.astype(str)
 
 
 def as_labels(values: np.ndarray) -> np.ndarray:

@@ -70,13 +70,13 @@ def _kind(column: np.ndarray) -> str | None:
     values = column[~np.isnan(column)].astype(float)
     if len(values) < max(_LEAST_ROWS, len(column) / 2):
         return None
-    steps, levels = np.diff(values), np.unique(values)
+    steps, (levels, counts) = np.diff(values), np.unique(values, return_counts=True)
     whole, distinct = (levels == np.rint(levels)).all(), len(levels) == len(values)
     if distinct and ((whole and _runs_one_way(steps)) or _is_a_shuffled_count(levels)):
         return ROW_NUMBER if whole else CLOCK
     if _runs_one_way(steps) and any(low < levels[0] and levels[-1] < high for low, high in _DATES):
         return CLOCK
-    if whole and (_counts_samples(values, steps) or _repeats_like_ids(values, steps)):
+    if whole and (_counts_samples(values, steps) or _repeats_like_ids(levels, counts, steps)):
         return SERIAL
     usual = np.median(steps)
     even = usual and np.mean((steps / usual > _EVEN[0]) & (steps / usual < _EVEN[1])) >= 0.9
@@ -109,9 +109,8 @@ def _counts_samples(values: np.ndarray, steps: np.ndarray) -> bool:
     return bool(values[0] in (0, 1) or np.mean(runs == np.median(runs)) >= 0.8)
 
 
-def _repeats_like_ids(values: np.ndarray, steps: np.ndarray) -> bool:
+def _repeats_like_ids(levels: np.ndarray, counts: np.ndarray, steps: np.ndarray) -> bool:
     """Scattered numbers that each fill one run or equally many rows, or many neighbours that do."""
-    levels, counts = np.unique(values, return_counts=True)
     if (
         len(levels) < 10
         or np.mean(counts > 1) < 0.8

@@ -10,7 +10,10 @@ from lowdim.datasets.dataset import Dataset, Layout, last_as_test
 from lowdim.datasets.grouping import find_groups
 from lowdim.datasets.in_memory import InMemory
 from lowdim.datasets.labels import as_labels, in_type_of, per_row
+from lowdim.errors import Cure
 from lowdim.numerics.blocks import Rows
+
+TURN = Cure("if the samples are in columns, use {}", "dataset.transpose", True)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from lowdim.datasets.labels import check_labels
 from lowdim.datasets.names import Names
 from lowdim.datasets.spellings import with_tidy_labels
 from lowdim.errors import Cure, LowdimError, spell, suggest
-from lowdim.numerics.blocks import map_rows, stored_width
+from lowdim.numerics.blocks import taken_columns
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,8 +54,7 @@ def with_columns(dataset: Dataset, chosen: list[int]) -> Dataset:
     layout = replace(
         layout, selected=chosen, names=[names[i] for i in chosen], file_columns=layout.names
     )
-    rows = map_rows(lambda block: block[:, chosen], dataset.rows, stored_width(dataset.rows))
-    return replace(dataset, rows=rows, layout=layout)
+    return replace(dataset, rows=taken_columns(dataset.rows, chosen), layout=layout)
 
 
 def _choose_classes(dataset: Dataset, classes: list[int | str]) -> Dataset:

@@ -102,6 +102,10 @@ def taken(X: Rows, index: np.ndarray) -> Rows:
     return map_rows(lambda part: X[part], index, stored_width(X))
 
 
+def taken_columns(X: Rows, columns: list[int]) -> Rows:
+    return map_rows(lambda block: block[:, columns], X, stored_width(X))
+
+
 def joined_rows(arrays: list[np.ndarray]) -> np.ndarray:
     """One below the other, on disk if they are large."""
     if len(arrays) == 1:

@@ -32,7 +32,7 @@ def read_input(model: Pipeline, path: Path, **options: Any) -> Dataset:
         from lowdim.datasets.arrays import matching as arrays
 
         dataset = arrays.read_like(path, layout, array)
-        if layout.categorical or layout.missing:
+        if layout.recodes_numbers:
             return replace(table_rows(dataset.rows, layout), ids=dataset.ids)
         return dataset
     from lowdim.datasets.tables import matching as tables

@@ -12,7 +12,7 @@ from lowdim.datasets.dataset import Dataset, Layout
 from lowdim.datasets.in_memory import InMemory
 from lowdim.datasets.recipe import Recipe, fit_recipe
 from lowdim.errors import LowdimError
-from lowdim.numerics.blocks import Rows, dense, is_sparse, map_rows, stored_width
+from lowdim.numerics.blocks import Rows, dense, is_sparse, taken_columns
 
 
 class Preprocessor(TransformerMixin, BaseEstimator):
@@ -51,7 +51,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
             return table_rows(X, layout).rows
         rows = X.tocsr() if is_sparse(X) else np.asarray(X).reshape(len(X), -1)
         are_numbers = rows.dtype.kind in "fiub"
-        if layout.kind == "table" and (layout.categorical or layout.missing or not are_numbers):
+        if layout.kind == "table" and (layout.recodes_numbers or not are_numbers):
             return table_rows(rows, layout).rows
         if not are_numbers:
             raise LowdimError("Give an array of numbers, with one row per sample.")
@@ -60,7 +60,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
 
 def _selected(rows: Rows, layout: Layout) -> Rows:
     if layout.selected and rows.shape[1] == layout.n_source_features:
-        return map_rows(lambda block: block[:, layout.selected], rows, stored_width(rows))
+        return taken_columns(rows, layout.selected)
     if rows.shape[1] != (width := len(layout.selected or []) or layout.n_source_features):
         raise LowdimError(
             f"The model was fitted on {width:,} features, and these rows have "

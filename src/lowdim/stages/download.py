@@ -8,7 +8,7 @@ from lowdim.stages.job import Job
 
 def run(job: Job) -> None:
     workspace = job.workspace
-    dataset = handover.take(workspace.root, workspace.stamp(job.stage), job.folder)
+    dataset = handover.take(workspace.root, job.stamp, job.folder)
     if dataset is None:
         save_dataset(job.folder, dataset := read(job.spec, workspace.home))
     print(f"Read {dataset.describe()}.")

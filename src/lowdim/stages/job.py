@@ -22,6 +22,7 @@ from lowdim.storage.trees import unchanged
 class Job:
     stage: Stage
     workspace: Workspace
+    stamp: stamps.Stamp
     staging: Path  # stands in for the project's folder until the whole stage has succeeded
     seconds: dict[str, float | None] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
@@ -58,7 +59,7 @@ def execute(name: str, root: Path) -> None:
         resources.compute(compute.n_jobs, compute.memory, compute.device),
         resources.using(scratch=staging),
     ):
-        job = Job(stage, workspace, staging)
+        job = Job(stage, workspace, stamp, staging)
         importlib.import_module(f"lowdim.stages.{name}").run(job)
         with files_at_rest(root):  # or what it made of a changed file would be cached for the old
             _as_fingerprinted(stage, workspace)

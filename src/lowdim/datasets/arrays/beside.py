@@ -14,8 +14,8 @@ from lowdim.datasets.grouping import is_pattern
 from lowdim.datasets.in_memory import InMemory
 from lowdim.datasets.labels import LABEL_NAMES, as_text, per_row
 from lowdim.datasets.names import GROUP_NAMES, names_subjects
-from lowdim.datasets.parts import Part
-from lowdim.errors import Cure, LowdimError
+from lowdim.datasets.parts import TURN, Part
+from lowdim.errors import LowdimError
 
 _ID_NAMES = ("id", "ids", "names")
 
@@ -71,7 +71,7 @@ class Beside:
         if values.size == self.shape[-1] != self.shape[0]:
             raise LowdimError(
                 f"{source} has {values.size:,} values, one for each column of {self.file.path}.",
-                Cure("if the samples are in columns, use {}", "dataset.transpose", True),
+                TURN,
             )
         return self._in_order(values, option, source)
 

@@ -12,7 +12,7 @@ from lowdim.datasets.arrays.opening import open_arrays
 from lowdim.datasets.dataset import Dataset, Layout
 from lowdim.datasets.names import distinct_names
 from lowdim.errors import LowdimError, listing
-from lowdim.numerics.blocks import Rows, is_sparse, map_rows, stored_width
+from lowdim.numerics.blocks import Rows, is_sparse, taken_columns
 
 
 def read_like(path: Path, layout: Layout, name: str | None) -> Dataset:
@@ -55,8 +55,7 @@ def array_like(file: ArrayFile, name: str, layout: Layout) -> Rows:
             f"{file.path} lacks features of the training data: {listing(absent)}.",
             "add or rename them",
         )
-    columns = [position[feature] for feature in ours]
-    return map_rows(lambda block: block[:, columns], array, stored_width(array))
+    return taken_columns(array, [position[feature] for feature in ours])
 
 
 def transposed(array: Rows) -> Rows:

@@ -23,7 +23,9 @@ def open_arrays(source: str | Path) -> ArrayFile:
         return SafetensorsFile(path)
     if suffix not in (*formats.MATLAB, *formats.ANNDATA, *formats.HDF5):
         return NumpyFile(path)
-    from lowdim.datasets.arrays.hdf5_files import AnnDataFile, Hdf5File, Matlab73File, h5py
+    import h5py
+
+    from lowdim.datasets.arrays.hdf5_files import AnnDataFile, Hdf5File, Matlab73File
 
     if suffix in formats.MATLAB:
         return Matlab73File(path) if h5py.is_hdf5(path) else MatlabFile(path)

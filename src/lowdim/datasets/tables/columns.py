@@ -12,7 +12,7 @@ import pyarrow as pa
 from lowdim.datasets.limits import MOST_COLUMNS
 from lowdim.datasets.names import Names, distinct_names
 from lowdim.datasets.tables.decimals import Decimals
-from lowdim.datasets.tables.values import Array, Texts, as_text
+from lowdim.datasets.tables.values import Array, Texts, as_strings
 from lowdim.numerics import resources
 from lowdim.numerics.blocks import spans
 
@@ -54,7 +54,7 @@ class Columns:
     def cells(self, column: int) -> Array:
         """Any column as text."""
         if column in self.places:
-            return as_text(pa.array(self.number(column)))
+            return as_strings(pa.array(self.number(column)))
         whole = np.array_equal(self.rows, np.arange(len(self.numbers)))
         return self.texts[column] if whole else self.texts[column].take(self.rows)
 

@@ -177,7 +177,6 @@ def _regular(
     is_spaced = block.n_quotes and b" " in content and f'{delimiter} "'.encode() in content
     if block.n_quotes % 2 or is_spaced:
         return None
-
     reading = arrow_csv.ReadOptions(
         use_threads=False,
         block_size=len(content) + 1,

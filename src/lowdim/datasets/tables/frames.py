@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from lowdim.datasets.dataset import Dataset
 from lowdim.datasets.tables.cells import Cells, array_of, no_rows
-from lowdim.datasets.tables.typed import LEAST_ROWS, Rows, typed_cells
+from lowdim.datasets.tables.typed import LEAST_ROWS, Chunk, typed_cells
 from lowdim.datasets.tables.values import Array, cell_text, clean_text
 from lowdim.numerics.blocks import spans
 
@@ -25,7 +25,7 @@ def open_frame(path: Path, frame: Any) -> Cells:
     levels = [] if counts else list(enumerate(frame.index.names))
     levels = [(level, name) for level, name in levels if name is None or name not in frame.columns]
 
-    def batches(n_rows: int) -> Iterator[Rows]:
+    def batches(n_rows: int) -> Iterator[Chunk]:
         for rows in (frame.iloc[part] for part in spans(len(frame), n_rows)):
             index = [_array(rows.index.get_level_values(level)) for level, _ in levels]
             yield len(rows), [*index, *_columns(rows)]

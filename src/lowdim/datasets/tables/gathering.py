@@ -21,7 +21,7 @@ from lowdim.datasets.tables.values import (
     Array,
     Texts,
     are_plain,
-    as_text,
+    as_strings,
     is_text,
     plain_numbers,
     typed_numbers,
@@ -74,7 +74,7 @@ class _Plan:
         head, names = cells.head, cells.names or map(str, range(cells.head.width))
         typed = roles.by_type(head, cells.is_typed) | dict.fromkeys(cells.index, roles.INDEX)
         free = [c for c, name in enumerate(names) if c not in typed and not keeps_spelling(name)]
-        written = [as_text(part) for _, part in head.cut(free) if is_text(part.type)]
+        written = [as_strings(part) for _, part in head.cut(free) if is_text(part.type)]
         shown = Texts(pa.concat_arrays(written)).mark if written else None
         decimals = Decimals(reading.decimal, shown, reading.usual_decimal, cells.delimiter)
         widths = vectors.expected_widths(cells.names or [], reading.known)
@@ -114,8 +114,7 @@ class _Plan:
             raise no_rows(self.cells.path)
 
         headings, spread, first = self._spread()
-        numeric = sorted([*self.scalars, *self.widths])
-        places = [first[c] + i for c in numeric for i in range(self.widths.get(c, 1))]
+        places = [first[c] + i for c in self._numeric for i in range(self.widths.get(c, 1))]
         return Columns(
             path=self.cells.path,
             headings=headings,
@@ -140,12 +139,16 @@ class _Plan:
         return widths.cumsum()
 
     @cached_property
+    def _numeric(self) -> list[int]:
+        return sorted([*self.scalars, *self.widths])
+
+    @cached_property
     def _others(self) -> list[int]:
         return np.flatnonzero(np.diff(self._places) == 0).tolist()
 
     @cached_property
     def _dtype(self) -> type:
-        parts = self.cells.head.cut(sorted([*self.scalars, *self.widths]))
+        parts = self.cells.head.cut(self._numeric)
         kinds = {vectors.number_type(part.type) for _, part in parts}
         return np.float32 if kinds <= {pa.float16(), pa.float32()} else np.float64
 
@@ -204,7 +207,7 @@ class _Plan:
 
     def _blanked(self, cells: Array) -> Array:
         """As text, without the words that the user calls missing."""
-        cells = as_text(cells)
+        cells = as_strings(cells)
         if not self.reading.missing:
             return cells
         return pc.if_else(

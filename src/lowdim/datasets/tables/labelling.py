@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 import numpy as np
 
 from lowdim.datasets.in_memory import InMemory
 from lowdim.datasets.labels import as_text, one_spelling, per_row
-from lowdim.datasets.parts import Part
+from lowdim.datasets.parts import TURN, Part
 from lowdim.datasets.tables import roles
 from lowdim.datasets.tables.columns import Columns
 from lowdim.datasets.tables.ids import Match
@@ -16,8 +15,6 @@ from lowdim.datasets.tables.label_file import LabelFile
 from lowdim.datasets.tables.turning import names_features
 from lowdim.datasets.tables.values import Texts
 from lowdim.errors import Cure, LowdimError, listing
-
-TURN = Cure("if the samples are in columns, use {}", "dataset.transpose", True)
 
 
 @dataclass(frozen=True)
@@ -116,11 +113,9 @@ def _without_blanks(part: Labelled) -> Labelled:
         return part
     if not known.any():
         raise LowdimError(f"No row of {table.path} has a label. Fill them in, or name no label.")
-    rows = [table.locate(row) for row in table.rows[~known][:5]]
-    more = (~known).sum() - len(rows)
     note = (
-        f"Left out {(~known).sum():,} row(s) of {Path(table.path).name} with no label: "
-        f"{listing(rows)}{f' and {more:,} more' if more else ''}."
+        f"Left out {(~known).sum():,} row(s) of {table.path.name} with no label: "
+        f"{listing(map(table.locate, table.rows[~known]), 5)}."
     )
     return replace(
         part,

@@ -7,14 +7,13 @@ from lowdim.datasets.in_memory import InMemory
 from lowdim.datasets.tables import typed
 from lowdim.datasets.tables.cells import Cells, Reading
 from lowdim.datasets.tables.delimited import open_delimited
+from lowdim.datasets.tables.frames import open_frame
 from lowdim.datasets.tables.workbook import open_workbook
 
 
 def open_cells(source: str | Path, reading: Reading) -> Cells:
     path = Path(source)
     if isinstance(source, InMemory):
-        from lowdim.datasets.tables.frames import open_frame
-
         return open_frame(path, source.values)
     formats.refuse_by_name(path)
     suffix = formats.suffix_of(path)

@@ -11,7 +11,7 @@ from lowdim.datasets.names import is_id_name, is_index_name, names_dates, names_
 from lowdim.datasets.order import ROW_NUMBER, SERIAL
 from lowdim.datasets.tables.cells import Batch
 from lowdim.datasets.tables.columns import Columns
-from lowdim.datasets.tables.values import Array, Texts, as_text, is_text, matches
+from lowdim.datasets.tables.values import Array, Texts, as_strings, is_text, matches
 
 NUMBER, CATEGORY = "number", "category"
 # The other roles are reasons to set a column aside.
@@ -38,7 +38,7 @@ def by_type(head: Batch, is_typed: bool) -> dict[int, str]:
     found: dict[int, str] = {}
     for span, cells in head.runs:
         if is_typed and is_text(cells.type):  # then 02134 is text on purpose
-            padded = matches(as_text(cells), r"^0\d+$").reshape(len(span), -1).any(axis=1)
+            padded = matches(as_strings(cells), r"^0\d+$").reshape(len(span), -1).any(axis=1)
             found |= dict.fromkeys(np.array(span)[padded].tolist(), CATEGORY)
         elif role := _role_of_type(cells):
             found |= dict.fromkeys(span, role)

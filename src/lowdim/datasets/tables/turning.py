@@ -9,7 +9,7 @@ import pyarrow as pa
 from lowdim.datasets.names import is_index_name, names_subjects
 from lowdim.datasets.tables import roles
 from lowdim.datasets.tables.columns import Columns
-from lowdim.datasets.tables.values import as_text, clean_text
+from lowdim.datasets.tables.values import as_strings, clean_text
 from lowdim.errors import Cure, LowdimError, listing
 from lowdim.numerics.blocks import allocate, rows_per_block, spans
 
@@ -57,7 +57,7 @@ def turned(table: Columns, known: Collection[str], drop: Collection[str]) -> Col
 
     # A feature with a word for any sample stays text. The first column is the samples' names.
     few, starts = table.where(wordy), np.arange(len(samples)) * wordy.sum()
-    words = as_text(pa.array([word for c in samples for word in few.cells(c).to_pylist()]))
+    words = as_strings(pa.array([word for c in samples for word in few.cells(c).to_pylist()]))
     texts = {f + 1: words.take(starts + i) for i, f in enumerate(np.flatnonzero(wordy).tolist())}
     features, heading = [str(row) for row in range(len(table))], "sample"
     note = f"The samples are the columns of {table.path.name}."
@@ -72,7 +72,7 @@ def turned(table: Columns, known: Collection[str], drop: Collection[str]) -> Col
         headings=[heading, *features],
         numbers=numbers,
         places={f + 1: f for f in np.flatnonzero(~wordy).tolist()},
-        texts={0: as_text(pa.array([headings[c] for c in samples]))} | texts,
+        texts={0: as_strings(pa.array([headings[c] for c in samples]))} | texts,
         empty=set((np.flatnonzero(np.isnan(np.fmin.reduce(numbers)) & ~wordy) + 1).tolist()),
         typed={0: roles.INDEX},
         is_turned=True,

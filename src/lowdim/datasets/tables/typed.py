@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -21,19 +22,20 @@ from lowdim.errors import LowdimError
 from lowdim.numerics import resources
 from lowdim.numerics.blocks import spans
 
-Rows: TypeAlias = tuple[int, list[Array]]  # how many, and their columns
+Chunk: TypeAlias = tuple[int, list[Array]]  # how many, and their columns
 LEAST_ROWS = 64  # in a batch
 
 
 def open_typed(path: Path) -> Cells:
-    read = _READERS[formats.suffix_of(path)]
+    suffix = formats.suffix_of(path)
+    with _explained(path):
+        is_streamed = suffix in _STREAMED
+        read = partial(_STREAMED[suffix], path) if is_streamed else _json_lines(path).to_batches
 
     def batches(n_rows: int) -> Iterator[pa.RecordBatch]:
-        try:
-            for batch in read(path, n_rows):
+        with _explained(path):
+            for batch in read(n_rows):
                 yield from (batch[part] for part in spans(len(batch), n_rows))
-        except (pa.ArrowException, OSError, UnicodeError) as error:
-            raise unreadable(path, error) from error
 
     head = next(batches(LEAST_ROWS), None)
     if head is None:
@@ -54,8 +56,8 @@ def typed_cells(
     path: Path,
     names: list[Any],
     index: Collection[int],
-    head: Rows,
-    batches: Callable[[int], Iterable[Rows]],
+    head: Chunk,
+    batches: Callable[[int], Iterable[Chunk]],
     first_line: int,
 ) -> Cells:
     """`batches` takes the number of rows to put in each."""
@@ -71,8 +73,15 @@ def typed_cells(
             start += length
 
     headings = [clean_text(cell_text(name)) for name in names]
-
     return Cells(path, headings, first, pieces, is_typed=True, index=index)
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        raise unreadable(path, error) from error
 
 
 def _parquet(path: Path, n_rows: int) -> Iterator[pa.RecordBatch]:
@@ -107,13 +116,14 @@ def _feather(path: Path, n_rows: int) -> Iterator[pa.RecordBatch]:
             yield from map(table.get_batch, range(table.num_record_batches))
 
 
-def _json_lines(path: Path, n_rows: int) -> list[pa.RecordBatch]:
+def _json_lines(path: Path) -> pa.Table:
+    """At once, since a column's type is known only at the end."""
     from pyarrow import json
 
     resources.require_memory(3 * checked_size(path), f"Opening {path}", "save it as Parquet")
     with unpacked(path) as file:
         options = json.ReadOptions(use_threads=False, block_size=MOST_LINE_CHARACTERS)
-        return json.read_json(pa.BufferReader(file.read()), options).to_batches()
+        return json.read_json(pa.BufferReader(file.read()), options)
 
 
 def _arff(path: Path, n_rows: int) -> Iterator[pa.RecordBatch]:
@@ -135,10 +145,9 @@ def _arff(path: Path, n_rows: int) -> Iterator[pa.RecordBatch]:
             raise unreadable(path, error) from error
 
 
-_READERS: dict[str, Callable[[Path, int], Iterable[pa.RecordBatch]]] = {
+_STREAMED: dict[str, Callable[[Path, int], Iterable[pa.RecordBatch]]] = {
     **dict.fromkeys(formats.PARQUET, _parquet),
     **dict.fromkeys(formats.FEATHER, _feather),
-    **dict.fromkeys(formats.JSON_LINES, _json_lines),
     **dict.fromkeys(formats.ARFF, _arff),
 }
-SUFFIXES = _READERS.keys()
+SUFFIXES = (*_STREAMED, *formats.JSON_LINES)

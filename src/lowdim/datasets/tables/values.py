@@ -145,7 +145,7 @@ def is_text(kind: pa.DataType) -> bool:
     return kind in (pa.string(), pa.large_string(), pa.string_view())
 
 
-def as_text(cells: Array) -> Array:
+def as_strings(cells: Array) -> Array:
     """Typed cells as a CSV file would hold them."""
     if cells.type == pa.large_string() and not cells.null_count:
         return cells

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from lowdim.datasets.tables.cells import Batch
 from lowdim.datasets.tables.values import (
     Array,
-    as_text,
+    as_strings,
     is_text,
     matches,
     plain_numbers,
@@ -36,7 +36,7 @@ def widths_in(batch: Batch, columns: Sequence[int]) -> dict[int, int]:
         if is_nested(cells.type):
             widths[span.start] = _longest(cells)
         elif is_text(cells.type):
-            written = matches(as_text(cells), _WRITTEN).reshape(len(span), -1).any(axis=1)
+            written = matches(as_strings(cells), _WRITTEN).reshape(len(span), -1).any(axis=1)
             found = {c: _longest(batch.column(c)) for c in np.array(span)[written].tolist()}
             widths |= {column: width for column, width in found.items() if width > 1}
     return widths
