@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from io import BufferedReader
 from pathlib import Path
 
 import numpy as np
@@ -39,14 +40,14 @@ class Form:
 
 
 def form_of(file: Path) -> Form:
-    with _explained(file):
-        if (pages := _deep_pages(file)) is not None:
+    with _opened(file) as content:
+        if (pages := _deep_pages(file, content)) is not None:
             count, height, width, channels = pages.shape
             return Form(height, width, channels == 3, pages.dtype.itemsize > 1, count)
-        with _opened(file) as image:
-            swapped = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1), (0,))[0]
-            height, width = image.size if swapped and image.format != "TIFF" else image.size[::-1]
-            return Form(height, width, Image.getmodebase(image.mode) != "L", image.mode[0] in "IF")
+        image = _image(file, content)
+        swapped = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1), (0,))[0]
+        height, width = image.size if swapped and image.format != "TIFF" else image.size[::-1]
+        return Form(height, width, Image.getmodebase(image.mode) != "L", image.mode[0] in "IF")
 
 
 def decode_all(
@@ -67,15 +68,15 @@ def decode(
     """Scaled to cover `shape` and cropped to its centre. With no `n_pages`, only page 1."""
     size, dtype = (shape[1], shape[0]), np.min_scalar_type(white)
     colour = len(shape) == 3 and shape[2] == 3 * (n_pages or 1)
-    with _explained(file):
-        pages = _deep_pages(file)
+    with _opened(file) as content:
+        pages = _deep_pages(file, content)
         if n_pages and n_pages != (found := 1 if pages is None else len(pages)):
             raise LowdimError(
                 f"{file} has {found} page(s) or channel(s), and the other images have {n_pages}. "
                 "Give all images the same ones."
             )
         if pages is None:
-            image = _ordinary(file, size)
+            image = _ordinary(file, content, size)
             if image.mode[0] not in "IF":
                 image = image.convert("RGB" if colour else "L")
                 image = image if image.size == size else ImageOps.fit(image, size, _RESAMPLING)
@@ -95,37 +96,37 @@ def decode(
     )
 
 
-def _ordinary(file: Path, size: tuple[int, int]) -> Image.Image:
-    with _opened(file) as opened:
-        opened.draft(None, (2 * max(size), 2 * max(size)))  # JPEG can decode straight to a fraction
-        _check_size(file, opened.width * opened.height, 12)
-        image = ImageOps.exif_transpose(opened)
+def _ordinary(file: Path, content: BufferedReader, size: tuple[int, int]) -> Image.Image:
+    opened = _image(file, content)
+    opened.draft(None, (2 * max(size), 2 * max(size)))  # JPEG can decode straight to a fraction
+    _check_size(file, opened.width * opened.height, 12)
+    image = ImageOps.exif_transpose(opened)
     if image.mode[0] in "IF" or not image.has_transparency_data:
         return image
     return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
 
 
-def _deep_pages(file: Path) -> np.ndarray | None:
+def _deep_pages(file: Path, content: BufferedReader) -> np.ndarray | None:
     """Pages, rows, columns, and 1 or 3 channels. None if Pillow reads the whole image right."""
-    with file.open("rb") as content:
-        start = content.read(_SIGNATURE_BYTES)
+    start = content.peek(_SIGNATURE_BYTES)
     if start[:4] in _TIFF:
-        return _tiff_pages(file)
+        return _tiff_pages(file, content)
     if start[1:4] != b"PNG" or start[24:25] != b"\x10":  # its bits in each channel
         return None
     from imagecodecs import png_decode
 
-    with _opened(file) as image:
-        _check_size(file, image.width * image.height, 32)
-        orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
-    pixels = np.atleast_3d(png_decode(file.read_bytes()))
+    image = _image(file, content)
+    _check_size(file, image.width * image.height, 32)
+    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+    content.seek(0)
+    pixels = np.atleast_3d(png_decode(content.read()))
     return _upright(_on_white(pixels) if pixels.shape[2] in (2, 4) else pixels, orientation)[None]
 
 
-def _tiff_pages(file: Path) -> np.ndarray | None:
+def _tiff_pages(file: Path, content: BufferedReader) -> np.ndarray | None:
     from tifffile import EXTRASAMPLE, PHOTOMETRIC, TiffFile
 
-    with _quiet_tifffile, TiffFile(file) as tiff:
+    with _quiet_tifffile, TiffFile(content) as tiff:
         first = tiff.pages.first
         kinds = PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.RGB
         if first.photometric not in kinds and len(tiff.pages) == 1:
@@ -204,23 +205,21 @@ def _quiet_tifffile() -> Iterator[None]:
     logger.disabled = usual
 
 
-@contextmanager
-def _opened(file: Path) -> Iterator[Image.Image]:
-    # From a name, Pillow would map an uncompressed file, and scramble one that is turned.
-    with _our_size_limit, overheard(), file.open("rb") as content:
-        if file.suffix.lower() in (".heic", ".heif") or content.read(12)[4:11] == b"ftyphei":
-            from pi_heif import HeifImageFile
+def _image(file: Path, content: BufferedReader) -> Image.Image:
+    """From a name, Pillow would map an uncompressed file, and scramble one that is turned."""
+    content.seek(0)
+    if file.suffix.lower() in (".heic", ".heif") or content.peek(12)[4:11] == b"ftyphei":
+        from pi_heif import HeifImageFile
 
-            content.seek(0)
-            yield HeifImageFile(content)
-        else:
-            yield Image.open(content)
+        return HeifImageFile(content)
+    return Image.open(content)
 
 
 @contextmanager
-def _explained(file: Path) -> Iterator[None]:
+def _opened(file: Path) -> Iterator[BufferedReader]:
     try:
-        yield
+        with _our_size_limit, overheard(), file.open("rb") as content:
+            yield content
     except LowdimError:
         raise
     except Image.DecompressionBombError as error:
