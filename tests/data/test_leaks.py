@@ -71,6 +71,11 @@ def test_an_id_that_repeats_is_the_group_whatever_its_name(tmp_path, name):
     assert not crosses(load(path, "kind", drop=[name])) and crosses(load(path, "kind", False))
 
 
+def test_the_note_names_a_column_that_has_only_a_position(tmp_path):
+    path = saved(tmp_path, scans().assign(who=WORDS[SUBJECT]), header=False)
+    assert "Rows of one value of column 13 stay" in load(path, 12).notes[-1]
+
+
 def test_nested_ids_join_and_crossed_ones_do_not(tmp_path):
     frame = scans().assign(vial=IDS["sample_id"], cage=[f"c{s // 2}" for s in SUBJECT])
     assert not crosses(load(saved(tmp_path, frame), "kind"), SUBJECT // 2)

@@ -112,13 +112,19 @@ def _implied(ids: Mapping[str, _Names], labels: np.ndarray | None) -> _Found:
     if not used:
         return None, notes
     groups = np.where(np.max(list(used.values()), axis=0) < 0, -1, joined(*used.values()))
-    called = " or ".join("index value" if is_index_name(name) else name for name in used)
+    called = " or ".join(map(_called, used))
     note = advise(
         f"Rows of one {called} stay on one side of every split: {count(groups):,} groups.",
         Cure("name others with {}", "dataset.group"),
         Cure("turn this off with {}", "dataset.group", False),
     )
     return groups, [*notes, note]
+
+
+def _called(name: str) -> str:
+    if name.isdecimal():
+        return f"value of column {name}"
+    return "index value" if is_index_name(name) else name
 
 
 def _repeats(name: str, parts: _Names, n_classes: int) -> np.ndarray | None:
