@@ -17,7 +17,7 @@ from sklearn.pipeline import make_pipeline
 
 import lowdim
 from lowdim import PCA, SVC
-from lowdim.classifiers.svm import products
+from lowdim.classifiers.svm import pairs, shrinking
 from lowdim.numerics import resources
 
 
@@ -38,6 +38,14 @@ def problem(kind, n=1400, classes=2, seed=0):
     if kind == "duplicated":
         X[n // 2 : n] = X[: n // 2]  # some with the other label
     return X[:n], y[:n], X[n:]
+
+
+@pytest.fixture(params=["whole kernel", "working sets", "shrinking"])
+def route(request, monkeypatch):
+    """Sends a quick problem the way that a larger one would go."""
+    monkeypatch.setattr(pairs, "_SMALL", 10**4 if request.param == "whole kernel" else 0)
+    if request.param == "shrinking":
+        monkeypatch.setattr(shrinking, "_CROWDED", 0)
 
 
 def gram(model, X):
@@ -70,6 +78,7 @@ def assert_optimal(ours, theirs, X, y, costs):
 @pytest.mark.parametrize(
     "kind", ["plain", "unscaled", "offset", "duplicated", "unbalanced", "inseparable"]
 )
+@pytest.mark.usefixtures("route")
 def test_the_optimum_is_libsvms(kind, C):
     X, y, new = problem(kind)
     ours = SVC(C=C).fit(X, y)
@@ -101,7 +110,8 @@ def test_weighted_problems_reach_the_optimum(seed, kernel, log_c):
         {"gamma": "auto", "decision_function_shape": "ovo"},
     ],
 )
-def test_decisions_and_attributes_match_libsvm(options, classes):
+def test_decisions_and_attributes_match_libsvm(options, classes, monkeypatch):
+    monkeypatch.setattr(pairs, "_SMALL", 276)  # some of the four classes are larger
     X, y, new = problem("plain", n=1100, classes=classes)
     labels = np.array(["b", "d", "a", "c"])[y]
     ours, theirs = (model(tol=1e-6, **options).fit(X, labels) for model in (SVC, svm.SVC))
@@ -156,7 +166,7 @@ def test_threads_and_cache_size_change_no_bit(classes):
     X, y, new = problem("plain", n=5000, classes=classes)
     X, new = np.tile(X, 10), np.tile(new, 10)
     results = []
-    for n_jobs, megabytes in [(1, 4000), (3, 4000), (2, 70), (1, 75)]:
+    for n_jobs, megabytes in [(1, 4000), (3, 4000), (2, 53), (1, 57)]:
         with resources.using(n_jobs=n_jobs, memory=megabytes * resources.MB):
             results.append(SVC().fit(X, y).decision_function(new))
         assert_array_equal(results[-1], results[0])
@@ -186,13 +196,93 @@ def test_ctrl_c_stops_every_thread():
     assert not [t for t in threading.enumerate()[threads:] if "ThreadPool" in t.name]
 
 
-@given(st.integers(1, 30), st.integers(1, 40), st.integers(2, 70), st.sampled_from("fd"))
-def test_the_packed_product_is_a_matrix_product(rows, columns, depth, dtype):
-    A, B = normal(rows, depth).astype(dtype), normal(columns + 1, depth)[1:].astype(dtype)
-    swapped = B[:, [*range(depth - 2), -1, -2]]
-    assert_allclose(products.multiply(A, products.pack(B))[:, :columns], A @ swapped.T, atol=1e-4)
+@pytest.mark.parametrize(("classes", "rows"), [(2, 40), (26, 45), (40, 8), (150, 4), (30, 1)])
+@pytest.mark.filterwarnings("ignore:The number of unique classes")
+def test_many_small_classes_get_libsvms_decisions(classes, rows):
+    y = np.tile(np.arange(classes), rows + 5)
+    X = normal(len(y), 20) + np.random.default_rng(1).normal(size=(classes, 20))[y]
+    X, y, new = X[: classes * rows], y[: classes * rows], X[classes * rows :]
+    ours, theirs = (m(tol=1e-5, decision_function_shape="ovo").fit(X, y) for m in (SVC, svm.SVC))
+    assert_allclose(ours.decision_function(new), theirs.decision_function(new), atol=1e-4)
+    assert_array_equal(ours.predict(new), theirs.predict(new))
 
 
-def test_the_quick_exponential_is_as_exact_as_float32():
-    x = np.linspace(-60, 1, 10**6, dtype=np.float32)[None]
-    assert_allclose(products.exp_of_negative(x.copy()), np.exp(np.minimum(x, 0), dtype=float), 2e-7)
+def test_the_margin_is_the_winners_narrowest_decision():
+    X, y, new = problem("plain", n=300, classes=4)
+    model = SVC(decision_function_shape="ovo").fit(X, y)
+    table, (a, b) = np.full((len(new), 4, 4), np.inf), np.triu_indices(4, 1)
+    table[:, a, b] = model.decision_function(new)
+    table[:, b, a] = -table[:, a, b]
+    assert_array_equal(
+        model.margin(new), table[np.arange(len(new)), model.predict(new)].min(axis=1)
+    )
+
+
+def test_shrinking_finds_the_points_that_it_left_aside_wrongly(monkeypatch):
+    X = normal(6000, 3)
+    y = (np.sin(2 * X[:, 0]) + X[:, 1] * X[:, 2] > 0).astype(int)
+    sizes, solve = [], shrinking.dual.solve
+    monkeypatch.setattr(shrinking, "_CROWDED", 0)
+    monkeypatch.setattr(shrinking.dual, "solve", lambda *a: sizes.append(len(a[0])) or solve(*a))
+    ours = SVC(C=30).fit(X, y)
+    assert len(sizes) > 2 and max(sizes[1:]) < len(X) / 2
+    assert_optimal(ours, svm.SVC(C=30).fit(X, y), X, y, np.full(len(y), 30))
+
+
+def test_more_free_points_than_a_working_set_holds():
+    X, y = normal(2500, 12), np.arange(2500) % 2
+    ours, theirs = (model(C=100, gamma=0.3).fit(X, y) for model in (SVC, svm.SVC))
+    assert np.sum(np.abs(ours.dual_coef_) < 100) > 2000
+    assert_optimal(ours, theirs, X, y, np.full(len(y), 100))
+
+
+@pytest.mark.parametrize("change", [{"C": 1.5}, {"C": 0.6}, {"gamma": 0.045}])
+@pytest.mark.usefixtures("route")
+def test_a_warm_start_reaches_the_optimum_in_fewer_steps(change):
+    X, y, _ = problem("plain")
+    warm = SVC(gamma=0.04, warm_start=True).fit(X, y).set_params(**change).fit(X, y)
+    cold, theirs = (model(**{"gamma": 0.04} | change).fit(X, y) for model in (SVC, svm.SVC))
+    assert_optimal(warm, theirs, X, y, np.full(len(y), warm.C))
+    assert warm.n_iter_.sum() < cold.n_iter_.sum()
+
+
+@pytest.mark.usefixtures("route")
+def test_a_warm_start_on_one_kernel_follows_any_change_of_costs_or_rows():
+    X, y, new = problem("plain", n=300, classes=3)
+    K, new, weights = laplacian_kernel(X), laplacian_kernel(new, X), np.arange(300) % 3
+    warm = SVC(kernel="precomputed", tol=1e-6, warm_start=True)
+    for C, n, labels, weight in [
+        (1, 300, y, None),
+        (100, 300, y, weights),
+        (0.5, 300, y, None),
+        (3, 300, np.roll(y, 1), None),
+        (3, 200, y, None),
+        (3, 300, y, None),
+        (3, 300, y % 2, None),
+    ]:
+        theirs = svm.SVC(kernel="precomputed", tol=1e-6, C=C)
+        kept = np.arange(n) if weight is None else np.flatnonzero(weight)
+        theirs.fit(K[np.ix_(kept, kept)], labels[kept], None if weight is None else weight[kept])
+        warm.set_params(C=C).fit(K[:n, :n], labels[:n], weight)
+        assert_allclose(
+            warm.decision_function(new[:, :n]), theirs.decision_function(new[:, kept]), atol=1e-3
+        )
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+def test_plain_arrays_are_still_checked(value):
+    X, y, new = problem("plain", n=50)
+    model, new[3, 3] = SVC().fit(X, y), value
+    for bad in (lambda: model.predict(new), lambda: SVC().fit(new[:50], y)):
+        with pytest.raises(ValueError, match=r"NaN|infinity"):
+            bad()
+    with pytest.raises(ValueError, match="inconsistent"):
+        SVC().fit(X, y[1:])
+    with pytest.raises(ValueError, match="expecting 8 features"):
+        model.predict(X[:, 1:])
+
+
+@pytest.mark.parametrize("n", [100, 2000])
+def test_a_kernel_that_overflows_is_refused(n):
+    with pytest.raises(lowdim.LowdimError, match="overflows"):
+        SVC(kernel="poly", degree=400, gamma=100.0).fit(normal(n, 3), np.arange(n) % 2)

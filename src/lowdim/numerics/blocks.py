@@ -70,7 +70,7 @@ def map_blocks(
     else:
         results = thread_map(lambda part: work(X[part]), parts, _BLOCK_WORKSPACE + workspace)
     with serial_blas:
-        yield from progress(results, title, len(parts))
+        yield from progress(results, title, len(parts)) if len(parts) > 1 else results
 
 
 def map_rows(

@@ -25,27 +25,36 @@ Result = TypeVar("Result")
 _abandoned: ContextVar[threading.Event] = ContextVar("abandoned")
 
 
-@lru_cache(maxsize=1)
-def _thread_pools(n_modules: int) -> ThreadpoolController:
+@lru_cache(maxsize=2)
+def _thread_pools(api: str, n_modules: int) -> ThreadpoolController:
     """Finding them takes milliseconds, and only an import can bring a new one."""
-    return ThreadpoolController()
+    return ThreadpoolController().select(user_api=api)
 
 
 @Borrowed
 def serial_blas() -> Iterator[None]:
-    with _thread_pools(len(sys.modules)).select(user_api="blas").limit(limits=1):
-        yield
+    # threadpoolctl's `limit` would be a tenth of a small fit.
+    libraries = _thread_pools("blas", len(sys.modules)).lib_controllers
+    before = [library.num_threads for library in libraries]
+    for library in libraries:
+        library.set_num_threads(1)
+    yield
+    for library, n_threads in zip(libraries, before, strict=True):
+        library.set_num_threads(n_threads)
 
 
 def serial_openmp() -> Any:
     """For the calling thread alone. OpenMP's threads add up in whichever order they finish."""
-    return _thread_pools(len(sys.modules)).select(user_api="openmp").limit(limits=1)
+    return _thread_pools("openmp", len(sys.modules)).limit(limits=1)
 
 
 def thread_map(
-    work: Callable[[Item], Result], items: Iterable[Item], item_bytes: int = 0
+    work: Callable[[Item], Result], items: Iterable[Item], item_bytes: int = 0, ahead: int = 2
 ) -> Iterator[Result]:
-    """`map` on the run's threads, fewer if they would not fit. Each gets its share of the run."""
+    """`map` on the run's threads, fewer if they would not fit. Each gets its share of the run.
+
+    So many items for each thread may be `ahead` of the one that is next to come back.
+    """
     run = resources.current()
     n_items = length_hint(items, run.n_jobs)
     n_threads = max(1, min(run.n_jobs, n_items, run.memory // 2 // max(item_bytes, 1)))
@@ -69,7 +78,7 @@ def thread_map(
         try:
             for item in items:
                 pending.append(pool.submit(copy_context().run, share, item))
-                if len(pending) > 2 * n_threads:
+                if len(pending) > ahead * n_threads:
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()

@@ -1,146 +1,88 @@
-"""Solve the dual problem of one pair of classes, a working set at a time."""
+"""Solve the dual problem among some points, a working set at a time."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
-from lowdim.classifiers.svm import smo
-from lowdim.classifiers.svm.evaluators import Evaluator
+from lowdim.classifiers.svm import copies, selection, smo
+from lowdim.classifiers.svm.matrices import CHEAP, COSTLY, KernelMatrix, padded
+from lowdim.classifiers.svm.problem import Effort, Points
 from lowdim.classifiers.svm.row_cache import RowCache
 from lowdim.numerics.threads import stop_if_abandoned
 
-LEAST_VIOLATORS, MOST_VIOLATORS = 64, 256  # per side and round
-MOST_FREE = 1536
-_ROUND_STEPS = 20_000  # short enough for Ctrl-C to feel immediate
-_CHEAP_ROW = 64  # with fewer features, a row is quicker to compute again than to store
-
-
-class NeedsFloat64(Exception):
-    """Rounding in the float32 kernel could move the solution by a noticeable part of `tol`."""
-
-
-@dataclass(frozen=True)
-class Problem:
-    points: np.ndarray  # of all classes
-    members: np.ndarray  # this pair's rows of `points`
-    signs: np.ndarray
-    costs: np.ndarray
-    evaluator: Evaluator
-    kernel_errors: np.ndarray  # of the members; zero in float64
-
-
-@dataclass(frozen=True)
-class Solution:
-    support: np.ndarray  # rows of `points`
-    beta: np.ndarray
-    intercept: float
-    steps: int
-    converged: bool
+_MOST_FREE, _MOST_OF_A_KIND, _LEAST_SPREAD = 1536, 128, 16
+MOST_WORKING = _MOST_FREE + 6 * (_MOST_OF_A_KIND + 1) + 1
+_ROUND_WORK = 2**24  # steps times points: short enough for Ctrl-C to feel immediate
 
 
 def solve(
-    problem: Problem,
+    points: Points,
     cache: RowCache,
+    squares: np.ndarray,
     tol: float,
-    most_steps: int,
-    report: Callable[[float], None],
-) -> Solution:
-    """Stops by libsvm's rule. `report` hears the remaining violation after each round."""
-    signs, points, members = problem.signs, problem.points, problem.members
-    lower, upper = np.minimum(signs * problem.costs, 0), np.maximum(signs * problem.costs, 0)
-    beta, gradient = np.zeros(len(signs)), signs.copy()
-    working = _WorkingSet(problem)
-    costly_rows = points.ndim == 1 or points.shape[1] > _CHEAP_ROW
-    steps = 0
-    while True:
+    effort: Effort,
+    leaves: Callable[[smo.Survey], bool] = lambda _: False,
+) -> None:
+    """In place, unless it `leaves` early. `squares` is room for two kernels of a working set."""
+    working, beta, gradient = _WorkingSet(cache, squares), points.beta, points.gradient
+    n_spread = 0
+    while effort.goes_on(survey := points.survey(), tol) and not leaves(survey):
         stop_if_abandoned()
-        highest, lowest = smo.extremes(gradient, beta, lower, upper)
-        if highest - lowest < tol or steps >= most_steps:
-            break
-        report(highest - lowest)
-        candidates = smo.violators(gradient, beta, lower, upper, lowest + tol, highest - tol)
-        # Every round moves every free point, and passes over all the others. So the more support
-        # vectors there are, the more a round should achieve.
-        count = max(len(candidates[0]) // 2, int(np.count_nonzero(beta)) // 16, LEAST_VIOLATORS)
-        count = min(count, MOST_VIOLATORS)
-        rows = working.become(_worst(gradient, (highest + lowest) / 2, count, *candidates))
-
+        urgency = points.urgencies(survey.intercept)
+        if survey.n_free > _MOST_FREE:
+            # With no overlap, each working set would undo much of what the last one did.
+            recent = working.members[-_MOST_FREE // 2 :]
+            urgency[recent[points[recent].free()]] = survey.worst
+        counts = _MOST_FREE, _MOST_OF_A_KIND, n_spread
+        chosen = selection.working_set(urgency, beta, points.limits, survey.worst, *counts)
         # Early working sets are far from the final one, so solving them finely is wasted.
-        round_tol = max(0.03 * (highest - lowest), 0.5 * tol)
-        after, limit = beta[rows], min(_ROUND_STEPS, most_steps - steps)
-        taken = smo.optimise(
-            working.gram, gradient[rows], after, lower[rows], upper[rows], round_tol, limit
-        )
-        steps += max(taken, 1)
-        changed = after != beta[rows]
-        moved, after = rows[changed], after[changed]
-        moves = after - beta[moved]
-        beta[moved] = after
-        if np.linalg.norm(problem.kernel_errors * beta) > 0.25 * tol:
-            raise NeedsFloat64
-        keep = costly_rows | ((after > lower[moved]) & (after < upper[moved]))
-        cache.update_gradient(
-            gradient, moved, moves, points[members[moved[cache.missing(moved)]]], keep
-        )
+        round_tol = max(0.1 * survey.violation, 0.5 * tol)
+        chosen = working.become(chosen)
+        part = points[chosen]
+        violators = (urgency[chosen] > 0) & ~part.free()
 
-    free = (beta > lower) & (beta < upper)
-    intercept = gradient[free].mean() if free.any() else (highest + lowest) / 2
-    support = np.flatnonzero(beta)
-    return Solution(members[support], beta[support], intercept, steps, highest - lowest < tol)
+        steps = min(_ROUND_WORK // len(chosen), effort.most_steps - effort.steps)
+        levelled = part.gradient - survey.intercept  # near zero, float32 has digits to spare
+        steps = smo.optimise(working.gram, levelled, part.beta, part.limits, round_tol, steps)
+        effort.steps += max(steps, 1)
+        moves = part.beta - beta[chosen]
+        beta[chosen], moved = part.beta, np.flatnonzero(moves)
+        gradient -= cache.sums(moves[moved], chosen[moved], part.free()[moved], survey.n_free)
+        n_spread = _spread_after(moves[violators], cache.matrix)
 
 
-def _worst(
-    gradient: np.ndarray,
-    middle: float,
-    count: int,
-    free: np.ndarray,
-    rising: np.ndarray,
-    falling: np.ndarray,
-) -> np.ndarray:
-    def top(rows: np.ndarray, scores: np.ndarray, count: int) -> np.ndarray:
-        if len(rows) <= count:
-            return rows
-        # Not argpartition: its choice among ties differs between processors.
-        cut = np.partition(scores, -count)[-count]
-        return np.concatenate([rows[scores > cut], rows[scores == cut]])[:count]
-
-    def mixed(rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        # The worst violators lie close together, so in few dimensions mending one mends them all.
-        # A spread of the others gives the round something more to do.
-        clear = rows[scores > 0]
-        spread = clear[:: len(clear) // count + 1]
-        return np.union1d(top(rows, scores, count), spread)
-
-    return np.concatenate(
-        [
-            top(free, np.abs(gradient[free] - middle), MOST_FREE),
-            mixed(rising, gradient[rising] - middle),
-            mixed(falling, middle - gradient[falling]),
-        ]
-    )
+def _spread_after(violators_moves: np.ndarray, matrix: KernelMatrix) -> int:
+    """A spread of points costs rows that are mostly in vain. It pays where the worst are stuck."""
+    stuck = 1 - np.count_nonzero(violators_moves) / max(len(violators_moves), 1)
+    share = min(stuck**2 * max(COSTLY / matrix.cost, 1), 1)
+    return max(int(share * _MOST_OF_A_KIND), _LEAST_SPREAD)
 
 
 class _WorkingSet:
     """The points being optimised and the kernel among them, of which most carries over."""
 
-    def __init__(self, problem: Problem) -> None:
-        self._problem = problem
-        self._rows = np.empty(0, np.int64)
-        self._position = np.full(len(problem.members), -1)
-        self.gram: np.ndarray = np.empty((0, 0))
+    def __init__(self, cache: RowCache, squares: np.ndarray) -> None:
+        self._cache, self._squares = cache, squares
+        self._position = np.full(len(cache.rows), -1)
+        self.members = np.empty(0, np.int64)
+        self.gram = squares[:0]
 
-    def become(self, rows: np.ndarray) -> np.ndarray:
-        positions = self._position[rows]
-        kept, new = np.sort(positions[positions >= 0]), rows[positions < 0]
-        rows = np.concatenate([self._rows[kept], new])
-        points = self._problem.points[self._problem.members[rows]]
-        if len(new):
-            added = self._problem.evaluator(points[len(kept) :])(points)
+    def become(self, members: np.ndarray) -> np.ndarray:
+        """Returns the members in the order of `gram`."""
+        matrix, positions = self._cache.matrix, self._position[members]
+        size, width = len(members), padded(len(members), matrix.dtype)
+        self._squares = self._squares[::-1]
+        gram = self._squares[0, : size * width].reshape(size, width)
+        kept = np.sort(positions[positions >= 0])
+        members = np.concatenate([self.members[kept], members[positions < 0]])
+        if matrix.cost <= CHEAP or not len(self.members):
+            matrix.square(self._cache.rows[members], gram)
         else:
-            added = np.empty((len(rows), 0), self.gram.dtype)
-        self.gram = smo.merge_gram(self.gram.astype(added.dtype, copy=False), kept, added)
-        self._position[self._rows] = -1
-        self._position[rows] = np.arange(len(rows))
-        self._rows = rows
-        return rows
+            copies.gather(gram, np.arange(len(kept)), self.gram, kept, kept)
+            self._cache.fill(gram, len(kept), members)
+            copies.mirror(gram, len(kept), size)
+            gram[:, size:] = 0
+        self._position[self.members] = -1
+        self._position[members] = np.arange(size)
+        self.members, self.gram = members, gram
+        return members

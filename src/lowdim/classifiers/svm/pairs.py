@@ -1,107 +1,156 @@
-"""One against one: solve every pair of classes, and count the pairs' votes."""
+"""One against one: solve every pair of classes."""
 
 import threading
-from itertools import combinations
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
 
-from lowdim.classifiers.svm import dual
-from lowdim.classifiers.svm.evaluators import Evaluator
-from lowdim.classifiers.svm.row_cache import TILE, RowCache, Tile
+from lowdim.classifiers.svm import dual, shrinking, smo
+from lowdim.classifiers.svm.matrices import COSTLY, KernelMatrix, padded
+from lowdim.classifiers.svm.problem import Effort, NeedsFloat64, Points
+from lowdim.classifiers.svm.row_cache import Segment
+from lowdim.classifiers.svm.smo import Solution
 from lowdim.numerics import resources
-from lowdim.numerics.blocks import spans
+from lowdim.numerics.blocks import allocate
 from lowdim.numerics.progress import progress
 from lowdim.numerics.threads import thread_map
 
+_SMALL = 768  # rows of a class, up to which its pairs get their whole kernel
+_BAND = 512  # rows of several small classes, which are solved in one call
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Its rows are sorted by class, and each has a positive cost."""
+
+    matrix: KernelMatrix
+    counts: np.ndarray  # of each class's rows
+    costs: np.ndarray
+    kernel_errors: np.ndarray  # about the largest in each row; zero in float64
+    tol: float
+    most_steps: int  # for each pair
+
 
 def workspace(counts: np.ndarray, dtype: Any) -> int:
-    """The bytes that one pair needs: two kernel matrices of a working set, and a tile of rows."""
+    """The least bytes that a solution needs beside the kernel's points."""
     rows = int(np.sort(counts)[-2:].sum())
-    size = min(rows, dual.MOST_FREE + 4 * dual.MOST_VIOLATORS)
-    return size * (2 * size + TILE) * np.dtype(dtype).itemsize + 100 * rows
+    squares = 2 * _square_cells(rows, np.dtype(dtype)) * np.dtype(dtype).itemsize
+    return squares + 200 * rows + 16 * len(counts) * int(counts.sum() + len(counts))
 
 
-def class_spans(counts: np.ndarray) -> list[slice]:
-    ends = np.cumsum(counts).tolist()
-    return [slice(end - count, end) for end, count in zip(ends, counts.tolist(), strict=True)]
+def solve(problem: Problem, start: np.ndarray | None = None) -> Solution:
+    """`start` is the coefficients of any problem on the same rows, best a similar one."""
+    n_classes, n_rows = len(problem.counts), len(problem.costs)
+    n_pairs = n_classes * (n_classes - 1) // 2
+    solution = Solution(
+        coefficients=np.zeros((n_classes - 1, n_rows)) if start is None else start.copy(),
+        intercepts=np.zeros(n_pairs),
+        steps=np.zeros(n_pairs, np.int64),
+        converged=np.zeros(n_pairs, bool),
+    )
+    starts = np.concatenate([[0], np.cumsum(problem.counts)])
+    _solve_small(problem, starts, solution)
+    if len(left := np.flatnonzero(~solution.converged & (solution.steps < problem.most_steps))):
+        _solve_large(problem, starts, left, solution)
+    return solution
 
 
-def solve_pairs(
-    points: np.ndarray,
-    counts: np.ndarray,
-    costs: np.ndarray,
-    evaluator: Evaluator,
-    kernel_errors: np.ndarray,
-    tol: float,
-    most_steps: int,
-) -> list[dual.Solution]:
-    """`points` are sorted by class. Threads take whole pairs, and share a pair if there are few."""
-    classes = class_spans(counts)
+def _solve_small(problem: Problem, starts: np.ndarray, solution: Solution) -> None:
+    """Classes are gathered into bands, and each call solves all the pairs between two bands."""
+    matrix, small = problem.matrix, np.flatnonzero(problem.counts <= _SMALL)
+    if len(small) < 2:
+        return
+    classes = _bands(small, problem.counts)
+    rows = [np.concatenate([np.arange(starts[c], starts[c + 1]) for c in band]) for band in classes]
+    shapes = [(len(band), padded(len(band), matrix.dtype)) for band in rows]
+    cells, squares = allocate((sum(n * width for n, width in shapes),), matrix.dtype), []
+    for n, width in shapes:
+        squares.append(cells[: n * width].reshape(n, width))
+        cells = cells[n * width :]
 
-    def tiles_of(span: slice) -> list[Tile]:
-        parts = [points[span][part] for part in spans(span.stop - span.start, TILE)]
-        return [Tile(len(part), evaluator(part)) for part in parts]
+    def within(i: int) -> None:
+        matrix.square(rows[i], squares[i])
+        solve_pairs(i, i, squares[i])
 
-    tiles = list(thread_map(tiles_of, classes))
-    dtype = np.dtype(np.float32 if kernel_errors.any() else np.float64)
-    most_cells = int(np.sort(counts)[-2:].sum()) ** 2
+    def between(bands: tuple[int, int]) -> None:
+        solve_pairs(*bands, matrix.columns(rows[bands[1]]).block(rows[bands[0]]))
+
+    def solve_pairs(i: int, j: int, block: np.ndarray) -> None:
+        bands = (classes[i], squares[i]), (classes[j], squares[j])
+        given = starts, problem.costs, problem.kernel_errors, problem.tol, problem.most_steps
+        if smo.solve_small_pairs(*bands, block, *given, solution) > problem.tol / 4:
+            raise NeedsFloat64
+
+    list(thread_map(within, range(len(rows))))
+    if len(rows) > 1:
+        tasks = [(i, j) for i, j in combinations_with_replacement(range(len(rows)), 2) if i < j]
+        list(progress(thread_map(between, tasks), "SVC pairs", len(tasks)))
+
+
+def _bands(classes: np.ndarray, counts: np.ndarray) -> list[np.ndarray]:
+    bands, size = list[list[int]](), np.inf
+    for c, count in zip(classes.tolist(), counts[classes].tolist(), strict=True):
+        if size + count > _BAND:
+            bands.append([])
+            size = 0
+        bands[-1].append(c)
+        size += count
+    return [np.array(band) for band in bands]
+
+
+def _solve_large(
+    problem: Problem, starts: np.ndarray, numbers: np.ndarray, solution: Solution
+) -> None:
+    """Threads take whole pairs, and share a pair if there are few."""
+    matrix, run, dtype = problem.matrix, resources.current(), problem.matrix.dtype
+    first, second = (side[numbers].tolist() for side in np.triu_indices(len(problem.counts), 1))
+    most_rows = int((problem.counts[first] + problem.counts[second]).max())
+    least = workspace(problem.counts, dtype)
+    spare = max(run.memory - least * min(run.n_jobs, len(numbers)), 0) // 2
+    shared = spare // 2 if len(numbers) > 1 and matrix.cost > COSTLY else 0
+    own_cells = (spare - shared) // min(run.n_jobs, len(numbers)) // dtype.itemsize
     buffers = threading.local()
-    pairs = list(combinations(range(len(counts)), 2))
 
-    def solve(pair: tuple[int, int]) -> dual.Solution:
-        a, b = pair
-        if not hasattr(buffers, "rows"):
-            share = 1 / min(run.n_jobs, len(pairs))
-            room = (run.memory - 3 * points.nbytes) * share - workspace(counts, dtype)
-            buffers.rows = np.empty(int(np.clip(room // 2 // dtype.itemsize, 0, most_cells)), dtype)
-        members = np.r_[classes[a], classes[b]]
-        signs = np.repeat([1.0, -1.0], counts[[a, b]])
-        problem = dual.Problem(
-            points, members, signs, costs[members], evaluator, kernel_errors[members]
-        )
-        cache = RowCache(tiles[a] + tiles[b], buffers.rows)
-        return dual.solve(problem, cache, tol, most_steps, report)
+    def segment(c: int) -> Segment:
+        columns = matrix.columns(np.arange(starts[c], starts[c + 1]))
+        return Segment(columns, shared // len(problem.counts))
+
+    def tasks() -> list[tuple[int, int, int, list[Segment]]]:
+        """Only they hold the segments, so that a class's rows are freed after its last pair."""
+        used = sorted({*first, *second})
+        of = dict(zip(used, thread_map(segment, used), strict=True))
+        return [(n, a, b, [of[a], of[b]]) for n, a, b in zip(numbers, first, second, strict=True)]
+
+    def solve_pair(task: tuple[int, int, int, list[Segment]]) -> None:
+        number, a, b, segments = task
+        if not hasattr(buffers, "squares"):
+            # These serve pair after pair, as new pages are slow. Only what is written takes memory.
+            buffers.squares = np.empty((2, _square_cells(most_rows, dtype)), dtype)
+            buffers.rows = np.empty(min(own_cells, most_rows * (most_rows + 128)), dtype)
+        rows = np.r_[starts[a] : starts[a + 1], starts[b] : starts[b + 1]]
+        signs = np.repeat([1.0, -1.0], problem.counts[[a, b]])
+        places = np.where(signs > 0, b - 1, a), rows
+        beta, errors = solution.coefficients[places], problem.kernel_errors[rows]
+        points = Points(signs * problem.costs[rows], beta, signs, errors)
+        effort = Effort(problem.tol, problem.most_steps, report, int(solution.steps[number]))
+        shrinking.solve(points, segments, buffers.squares, buffers.rows, effort)
+        segments.clear()
+        survey = points.survey()
+        solution.coefficients[places], solution.intercepts[number] = beta, survey.intercept
+        solution.steps[number] = effort.steps
+        solution.converged[number] = survey.violation < problem.tol
 
     def report(violation: float) -> None:
-        bar.set_postfix_str(f"violation {violation:.2g}, stops at {tol:g}", refresh=False)
+        bar.set_postfix_str(f"violation {violation:.2g}, stops at {problem.tol:g}", refresh=False)
         bar.update(0)
 
-    run, solutions = resources.current(), []
-    with progress(None, "SVC pairs", len(pairs)) as bar:
-        for solution in thread_map(solve, pairs, workspace(counts, dtype)):
-            solutions.append(solution)
+    with progress(None, "SVC pairs", len(numbers)) as bar:
+        for _ in thread_map(solve_pair, tasks(), least, ahead=64):
             bar.update()
-    return solutions
 
 
-def dual_coefficients(
-    solutions: list[dual.Solution], codes: np.ndarray, n_classes: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The support points, and their coefficients in libsvm's layout: one row per rival class."""
-    support = np.unique(np.concatenate([solution.support for solution in solutions]))
-    coefficients = np.zeros((n_classes - 1, len(support)))
-    for (a, b), solution in zip(combinations(range(n_classes), 2), solutions, strict=True):
-        rival = np.where(codes[solution.support] == a, b - 1, a)
-        coefficients[rival, np.searchsorted(support, solution.support)] = solution.beta
-    return support, coefficients
-
-
-def join_pairs(by_class: np.ndarray) -> np.ndarray:
-    """From sums of shape (class, rival, ...) to the sum of each pair."""
-    a, b = np.triu_indices(len(by_class), 1)
-    return by_class[a, b - 1] + by_class[b, a]
-
-
-def as_tournament(decisions: np.ndarray, n_classes: int) -> np.ndarray:
-    """From (row, pair) to (row, class, rival), positive where the class beats its rival."""
-    a, b = np.triu_indices(n_classes, 1)
-    table = np.zeros((len(decisions), n_classes, n_classes))
-    table[:, a, b], table[:, b, a] = decisions, -decisions
-    return table
-
-
-def votes(tournament: np.ndarray) -> np.ndarray:
-    """As in libsvm, a decision of exactly zero goes to the later class."""
-    earlier_rival = np.tri(tournament.shape[1], k=-1, dtype=bool)
-    return ((tournament > 0) | ((tournament == 0) & earlier_rival)).sum(axis=2)
+def _square_cells(n_rows: int, dtype: np.dtype) -> int:
+    size = min(n_rows, dual.MOST_WORKING)
+    return size * padded(size, dtype)

@@ -1,111 +1,157 @@
-"""Matrix products and exponentials for kernel blocks.
+"""The compiled arithmetic of a kernel matrix: a product and an exponential, a tile at a time.
 
-BLAS repacks the right-hand matrix on every call, which costs more than the product itself when
-only a few rows are wanted. Here it is packed once. Every entry is also summed in one fixed order,
-so a kernel value is the same whichever rows are computed with it: that is why neither the cache
-size nor the thread count can change a model.
+A tile is six rows of one panel of columns, and stays in registers from its first product to its
+use. Only the panel's width follows the processor. So every sum is taken in one fixed order, and
+neither the vector width, the threads nor the cache can change a model.
+
+Points are a `Kernel`'s left factors: scaled features, the point's own term, and a one.
 """
 
+import math
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
-from lowdim.numerics.compiled import compiled
+from lowdim.numerics import simd
+from lowdim.numerics.compiled import compiled, inlined
+from lowdim.numerics.simd import larger, load, multiply_add, smaller, store, widened
 
-_PANEL_BYTES = 64
-_ROWS = 6  # six rows of one panel are 12 of AVX2's 16 registers
+TILE_ROWS = 6
+# A tile fills 24 of AVX-512's 32 registers, 12 of AVX2's 16, and 24 of NEON's 32.
+PANEL_BYTES = 256 if simd.HAS_AVX512 else 64
+_GROUP_BYTES = 2**17  # of panels that all rows pass over, while they are in the second cache
+_LOG2_E = 1 / math.log(2)  # a power of two is quicker than one of e
+
+# 2**r for |r| <= 1/2, highest power first: within 1e-7 by a minimax fit, and Taylor's series.
+_SINGLE = (0.001326473, 0.009671513, 0.055507336, 0.24022242, 0.693147, 1.0)
+_DOUBLE = tuple(math.log(2) ** k / math.factorial(k) for k in range(12, -1, -1))
 
 
 @compiled()
-def pack(factors: np.ndarray) -> np.ndarray:
-    """Turn left factors into right factors, as panels of (feature, point), padded with zeros."""
-    count, depth = factors.shape
-    lanes = _PANEL_BYTES // factors.itemsize
-    panels = np.zeros((-(-count // lanes), depth, lanes), factors.dtype)
-    for point in range(count):
-        column = panels[point // lanes, :, point % lanes]
-        for k in range(depth - 2):
-            column[k] = factors[point, k]
-        column[depth - 2], column[depth - 1] = factors[point, depth - 1], factors[point, depth - 2]
+def pack(points: np.ndarray, columns: np.ndarray, gaussian: bool) -> np.ndarray:
+    """Panels of (feature, column), which start on a cache line. The last column pads them."""
+    depth, lanes = points.shape[1] - 1, PANEL_BYTES // points.itemsize
+    n_panels = -(-len(columns) // lanes)
+    room = np.empty((n_panels * depth + 1) * lanes, points.dtype)
+    skip = -np.int64(room.ctypes.data) % 64 // points.itemsize
+    panels = room[skip : skip + n_panels * depth * lanes].reshape(n_panels, depth, lanes)
+    for panel in range(n_panels):
+        for lane in range(lanes):
+            point = columns[min(panel * lanes + lane, len(columns) - 1)]
+            for k in range(depth):
+                panels[panel, k, lane] = points[point, k] * (_LOG2_E if gaussian else 1)
     return panels
 
 
-@intrinsic
-def _multiply_tile(_: Any, left: Any, row: Any, panels: Any, panel: Any, out: Any) -> Any:
-    """Six rows of `left` times one panel, summed in registers. Numba cannot do this by itself."""
-    lanes = _PANEL_BYTES * 8 // left.dtype.bitwidth
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        A, B, C = (
-            context.make_array(signature.args[i])(context, builder, arguments[i]) for i in (0, 2, 4)
-        )
-        first_row, panel_index = arguments[1], arguments[3]
-        n_rows, depth = cgutils.unpack_tuple(builder, A.shape)
-        out_width = cgutils.unpack_tuple(builder, C.shape)[1]
-        vector = ir.VectorType(context.get_value_type(left.dtype), lanes)
-        everywhere = ir.Constant(ir.VectorType(ir.IntType(32), lanes), None)
-        multiply_add = cgutils.get_or_insert_function(
-            builder.module,
-            ir.FunctionType(vector, [vector] * 3),
-            f"llvm.fmuladd.v{lanes}f{left.dtype.bitwidth}",
-        )
-
-        def at(array: Any, major: Any, stride: Any, minor: Any) -> Any:
-            return builder.gep(array.data, [builder.add(builder.mul(major, stride), minor)])
-
-        def as_vector(pointer: Any) -> Any:
-            return builder.bitcast(pointer, vector.as_pointer())
-
-        # Rows past the end repeat the last one, which saves an edge case.
-        last = builder.sub(n_rows, depth.type(1))
-        wanted = [builder.add(first_row, depth.type(i)) for i in range(_ROWS)]
-        rows = [builder.select(builder.icmp_signed("<", i, last), i, last) for i in wanted]
-        sums = [cgutils.alloca_once_value(builder, ir.Constant(vector, None)) for _ in rows]
-        with cgutils.for_range(builder, depth) as loop:
-            line = builder.add(builder.mul(panel_index, depth), loop.index)
-            b = builder.load(as_vector(at(B, line, depth.type(lanes), depth.type(0))), align=4)
-            for i, total in zip(rows, sums, strict=True):
-                a = builder.load(at(A, i, depth, loop.index))
-                a = builder.insert_element(ir.Constant(vector, None), a, ir.IntType(32)(0))
-                a = builder.shuffle_vector(a, a, everywhere)
-                builder.store(builder.call(multiply_add, [a, b, builder.load(total)]), total)
-        column = builder.mul(panel_index, depth.type(lanes))
-        for i, total in zip(rows, sums, strict=True):
-            builder.store(builder.load(total), as_vector(at(C, i, out_width, column)), align=4)
-
-    return types.void(left, types.intp, panels, types.intp, out), generate
+@compiled()
+def fill(
+    out: np.ndarray,
+    slots: np.ndarray,
+    offset: int,
+    points: np.ndarray,
+    rows: np.ndarray,
+    panels: np.ndarray,
+    gaussian: bool,
+) -> None:
+    """`out[slots, offset:] = K[rows, panels]`."""
+    lanes, step = panels.shape[2], _GROUP_BYTES // panels.strides[0] + 1
+    for group in range(0, len(panels), step):
+        for first in range(0, len(rows), TILE_ROWS):
+            six, targets = _six(rows, first), _six(slots, first)
+            for panel in range(group, min(group + step, len(panels))):
+                tile = _tile(points, six, panels, panel, gaussian)
+                for i in range(TILE_ROWS):
+                    store(out, (targets[i], offset + panel * lanes), tile[i])
 
 
 @compiled()
-def multiply(left: np.ndarray, panels: np.ndarray) -> np.ndarray:
-    """`left @ right.T` for a C-contiguous `left`, with the padding of the panels."""
-    n_panels, depth, lanes = panels.shape
-    out = np.empty((len(left), n_panels * lanes), left.dtype)
-    band = _ROWS * max(2, min(4096 // depth, 16))  # rows of `left` that stay in the near caches
-    for start in range(0, len(left), band):
-        for panel in range(n_panels):
-            for row in range(start, min(start + band, len(left)), _ROWS):
-                _multiply_tile(left, row, panels, panel, out)
-    return out
+def accumulate(
+    totals: np.ndarray,
+    weights: np.ndarray,
+    points: np.ndarray,
+    rows: np.ndarray,
+    panels: np.ndarray,
+    gaussian: bool,
+) -> None:
+    """`totals += weights @ K[rows, panels]`. Zeros pad `weights` to whole tiles."""
+    lanes, step = panels.shape[2], _GROUP_BYTES // panels.strides[0] + 1
+    for group in range(0, len(panels), step):
+        for first in range(0, len(rows), TILE_ROWS):
+            six = _six(rows, first)
+            for panel in range(group, min(group + step, len(panels))):
+                tile = _tile(points, six, panels, panel, gaussian)
+                _add_tile(totals, panel * lanes, weights, first, tile)
 
 
-@compiled(fastmath={"contract", "nnan"})
-def exp_of_negative(block: np.ndarray) -> np.ndarray:
-    """`exp(min(x, 0))` in place, to float32's precision, at several times NumPy's speed."""
-    f = np.float32
-    values = block.reshape(-1)
-    for i in range(len(values)):
-        # The floor keeps later products clear of subnormal numbers, which are slow.
-        x = values[i] if values[i] > f(-60) else f(-60)
-        x = x if x < f(0) else f(0)
-        shifted = x * f(1.442695041) + f(12583039)  # 1.5 * 2**23 rounds; 127 is the exponent's bias
-        whole = shifted - f(12583039)
-        r = x - whole * f(0.693359375) + whole * f(2.12194440e-4)
-        series = f(1 / 120) + r * (f(1 / 720) + r * f(1 / 5040))
-        series = f(1) + r * (f(1) + r * (f(1 / 2) + r * (f(1 / 6) + r * (f(1 / 24) + r * series))))
-        values[i] = series * np.int32(f(shifted).view(np.int32) << 23).view(np.float32)
-    return block
+@compiled()
+def accumulate_stored(
+    totals: np.ndarray, weights: np.ndarray, stored: np.ndarray, slots: np.ndarray, offset: int
+) -> None:
+    """`totals += weights @ stored[slots, offset:]`, bit for bit as `accumulate` does it."""
+    like, lanes = simd.zeros(stored, PANEL_BYTES), PANEL_BYTES // stored.itemsize
+    for first in range(0, len(slots), TILE_ROWS):
+        a, b, c, d, e, f = _six(slots, first)
+        for column in range(0, len(totals), lanes):
+            at = offset + column
+            upper = load(stored, (a, at), like), load(stored, (b, at), like)
+            middle = load(stored, (c, at), like), load(stored, (d, at), like)
+            lower = load(stored, (e, at), like), load(stored, (f, at), like)
+            _add_tile(totals, column, weights, first, upper + middle + lower)
+
+
+@inlined
+def _six(rows: np.ndarray, first: int) -> Any:
+    """Rows past the end repeat the last one, which saves an edge case."""
+    last = len(rows) - 1
+    upper = rows[first], rows[min(first + 1, last)], rows[min(first + 2, last)]
+    lower = rows[min(first + 3, last)], rows[min(first + 4, last)], rows[min(first + 5, last)]
+    return upper + lower
+
+
+@inlined
+def _tile(points: np.ndarray, six: Any, panels: np.ndarray, panel: int, gaussian: bool) -> Any:
+    i, j, k, m, n, o = six
+    own, scale = points.shape[1] - 2, points.dtype.type(_LOG2_E if gaussian else 1)
+    line = load(panels, (panel, own, 0), simd.zeros(points, PANEL_BYTES))
+    a, b = line + scale * points[i, own], line + scale * points[j, own]
+    c, d = line + scale * points[k, own], line + scale * points[m, own]
+    e, f = line + scale * points[n, own], line + scale * points[o, own]
+    for feature in range(own):
+        line = load(panels, (panel, feature, 0), line)
+        a = multiply_add(points[i, feature], line, a)
+        b = multiply_add(points[j, feature], line, b)
+        c = multiply_add(points[k, feature], line, c)
+        d = multiply_add(points[m, feature], line, d)
+        e = multiply_add(points[n, feature], line, e)
+        f = multiply_add(points[o, feature], line, f)
+    if gaussian:
+        return _exp2(a), _exp2(b), _exp2(c), _exp2(d), _exp2(e), _exp2(f)
+    return a, b, c, d, e, f
+
+
+@inlined
+def _add_tile(totals: np.ndarray, column: int, weights: np.ndarray, first: int, tile: Any) -> None:
+    """Six terms are summed in the kernel's precision, and the total is float64."""
+    part = weights[first] * tile[0]
+    for i in range(1, TILE_ROWS):
+        part = multiply_add(weights[first + i], tile[i], part)
+    store(totals, (column,), load(totals, (column,), part) + widened(part))
+
+
+@inlined
+def _exp2(x: Any) -> Any:
+    """For x <= 0. float32 is used only where rounding cannot lift x far above that."""
+    if simd.is_single(x):  # its floor keeps later products clear of subnormals, which are slow
+        return _power_of_two(larger(x, -87), 1.5 * 2**23 + 127, _SINGLE)
+    return _power_of_two(smaller(larger(x, -1023), 0), 1.5 * 2**52 + 1023, _DOUBLE)
+
+
+@inlined
+def _power_of_two(x: Any, rounder: float, series: Any) -> Any:
+    """Adding `rounder` leaves the nearest whole number and the exponent's bias in the low bits."""
+    shifted = x + rounder
+    rest = x - (shifted - rounder)
+    power = multiply_add(rest, series[0], series[1])
+    for k in range(2, len(series)):
+        power = multiply_add(power, rest, series[k])
+    return power * simd.as_exponent(shifted)

@@ -1,70 +1,110 @@
-"""Kernel rows of one pair of classes, kept within a memory budget."""
+"""Kernel rows that are kept while they are likely to be wanted again."""
 
+import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from lowdim.classifiers.svm import smo
-from lowdim.classifiers.svm.evaluators import Columns
+from lowdim.classifiers.svm import copies
+from lowdim.classifiers.svm.matrices import CHEAP, Columns
+from lowdim.classifiers.svm.products import TILE_ROWS
 from lowdim.numerics import resources
-from lowdim.numerics.blocks import spans
-from lowdim.numerics.threads import thread_map
 
-TILE = 1008  # columns; not a power of two, or the rows of a block would compete for cache sets
+_SPARE_BYTES = 32 * resources.MB  # for the rows of points that are not free
 
 
-@dataclass(frozen=True)
-class Tile:
-    width: int
-    block: Columns
+class Segment:
+    """The columns of one class. Its own points' rows serve all its pairs, so it may keep them."""
+
+    def __init__(self, columns: Columns, room: int = 0) -> None:
+        """With `room` bytes to keep rows in, the columns must be consecutive."""
+        self.columns, dtype = columns, columns.matrix.dtype
+        capacity = min(room // (columns.width * dtype.itemsize), len(columns.index))
+        self._stored = np.empty((capacity, columns.width), dtype)
+        self._slot_of = np.full(len(columns.index), -1)
+        self._used, self._lock = 0, threading.Lock()
+
+    def fill(self, out: np.ndarray, slots: np.ndarray, rows: np.ndarray, offset: int) -> None:
+        if len(self._stored):
+            places = self._places(rows)
+            kept = places >= 0
+            copies.copy_rows(out, slots[kept], offset, self._stored, places[kept])
+            slots, rows = slots[~kept], rows[~kept]
+        self.columns.fill(out, slots, rows, offset)
+
+    def _places(self, rows: np.ndarray) -> np.ndarray:
+        """Where each row is kept by now, or -1. Two threads may each compute and keep a copy."""
+        points = rows - self.columns.index[0]
+        is_own = (points >= 0) & (points < len(self._slot_of))
+        own = points[is_own]
+        with self._lock:
+            missing = own[self._slot_of[own] < 0][: len(self._stored) - self._used]
+            fresh = np.arange(self._used, self._used + len(missing))
+            self._used += len(missing)
+        self.columns.fill(self._stored, fresh, self.columns.index[missing])
+        places = np.full(len(rows), -1)
+        with self._lock:
+            self._slot_of[missing] = fresh
+            places[is_own] = self._slot_of[own]
+        return places
 
 
 class RowCache:
-    def __init__(self, tiles: Sequence[Tile], storage: np.ndarray) -> None:
+    """The kernel among the points of some segments, which are numbered from zero across them."""
+
+    def __init__(self, segments: Sequence[Segment], storage: np.ndarray) -> None:
         """`storage` is a flat buffer. It is reused from pair to pair, as new pages are slow."""
-        self._tiles = tiles
-        self._starts = np.cumsum([0, *(tile.width for tile in tiles)]).tolist()
-        n = self._starts[-1]
-        capacity = min(len(storage) // n, n)
-        self._rows = storage[: capacity * n].reshape(capacity, n)
-        self._slot_of = np.full(n, -1)
-        self._owner = np.full(capacity, -1)
+        self.matrix, self._segments = segments[0].columns.matrix, segments
+        self.rows = np.concatenate([segment.columns.index for segment in segments])
+        *self._offsets, width = np.cumsum([0, *(s.columns.width for s in segments)]).tolist()
+        self._column_of = np.concatenate(
+            [at + np.arange(len(s.columns.index)) for s, at in self._placed()]
+        )
+        capacity = min(len(storage) // width, len(self.rows))
+        self._stored = storage[: capacity * width].reshape(capacity, width)
+        self.row_bytes = width * storage.itemsize
+        self._slot_of = np.full(len(self.rows), -1)
+        self._owner = np.empty(0, np.int64)
+        self._last_use, self._clock = np.zeros(len(self.rows), np.int64), 0
 
-    def missing(self, moved: np.ndarray) -> np.ndarray:
-        return self._slot_of[moved] < 0
+    def fill(self, out: np.ndarray, start: int, members: np.ndarray) -> None:
+        """`out[start:]` becomes the kernel between `members[start:]` and all the members."""
+        targets, slots = np.arange(start, len(members)), self._slot_of[members[start:]]
+        known, rows = slots >= 0, self.rows[members]
+        copies.gather(out, targets[known], self._stored, slots[known], self._column_of[members])
+        if not known.all():
+            self.matrix.columns(rows).fill(out, targets[~known], rows[targets[~known]])
 
-    def update_gradient(
-        self,
-        gradient: np.ndarray,
-        moved: np.ndarray,
-        moves: np.ndarray,
-        missing_points: np.ndarray,
-        worth_keeping: np.ndarray,
-    ) -> None:
-        """Subtract `moves @ K[moved]`, computing the missing rows and keeping what fits."""
-        missing = self.missing(moved)
-        self._make_room(moved[missing & worth_keeping], moved)
-        slots = self._slot_of[moved]
-        fresh_index = np.where(missing, np.cumsum(missing) - 1, -1)
-        nothing = np.empty((0, 0), self._rows.dtype)
+    def sums(
+        self, moves: np.ndarray, moved: np.ndarray, still_free: np.ndarray, n_free: int
+    ) -> np.ndarray:
+        """`moves @ K[moved]`. Free points will move again, so their rows have the first claim."""
+        claims = still_free | (self.matrix.cost > CHEAP)
+        order = np.argsort(~still_free, kind="stable")
+        moves, moved = moves[order], moved[order]
+        wanted = min(int(np.count_nonzero(claims)), len(self._stored))
+        wanted -= wanted % TILE_ROWS if wanted < len(moved) else 0
+        enough = max(wanted, n_free) + _SPARE_BYTES // self.row_bytes
+        slots, rows = self._slots(moved[:wanted], min(enough, len(self._stored))), self.rows[moved]
+        return np.concatenate(
+            [s.columns.sums(moves, rows, self._stored, slots, at) for s, at in self._placed()]
+        )
 
-        def update(share: slice) -> None:
-            for tile, start in zip(self._tiles[share], self._starts[share], strict=True):
-                fresh = tile.block(missing_points) if len(missing_points) else nothing
-                part = gradient[start : start + tile.width]
-                smo.update_gradient(part, moves, self._rows, start, slots, fresh, fresh_index)
+    def _placed(self) -> list[tuple[Segment, int]]:
+        return list(zip(self._segments, self._offsets, strict=True))
 
-        threads = resources.current().n_jobs if len(moved) * len(gradient) > 2**20 else 1
-        shares = spans(len(self._tiles), -(-len(self._tiles) // threads))
-        list(thread_map(update, shares, len(missing_points) * TILE * self._rows.itemsize))
-
-    def _make_room(self, newcomers: np.ndarray, in_use: np.ndarray) -> None:
-        slots = np.flatnonzero(self._owner < 0)[: len(newcomers)]
-        if len(slots) < len(newcomers):
-            idle = np.flatnonzero((self._owner >= 0) & ~np.isin(self._owner, in_use))
-            idle = idle[: len(newcomers) - len(slots)]
-            self._slot_of[self._owner[idle]] = -1
-            slots = np.concatenate([slots, idle])
-        self._owner[slots] = newcomers[: len(slots)]
-        self._slot_of[newcomers[: len(slots)]] = slots
+    def _slots(self, points: np.ndarray, capacity: int) -> np.ndarray:
+        """Missing rows take new slots up to `capacity`, and then those unused for longest."""
+        self._clock += 1
+        self._last_use[points] = self._clock
+        missing, used = points[self._slot_of[points] < 0], len(self._owner)
+        slots = np.arange(used, min(used + len(missing), capacity))
+        owners = np.concatenate([self._owner, slots])
+        if short := len(missing) - len(slots):
+            stale = np.argsort(self._last_use[self._owner])[:short]
+            self._slot_of[self._owner[stale]] = -1
+            slots = np.concatenate([slots, stale])
+        owners[slots], self._slot_of[missing], self._owner = missing, slots, owners
+        for segment, offset in self._placed():
+            segment.fill(self._stored, slots, self.rows[missing], offset)
+        return self._slot_of[points]

@@ -3,166 +3,261 @@
 With `beta = y * alpha` the dual is: maximise `y @ beta - beta @ K @ beta / 2`, subject to
 `lower <= beta <= upper` and `sum(beta) = 0`. Its gradient is `y - K @ beta`. At the optimum, no
 point that can rise has a gradient more than `tol` above a point that can fall.
+
+A point's `limit` is its cost with the sign of its class: `beta` lies between that and zero.
 """
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from lowdim.numerics.compiled import compiled
+from lowdim.numerics import simd
+from lowdim.numerics.compiled import compiled, inlined
+from lowdim.numerics.simd import if_at_least, larger, largest, load, multiply_add, store
 
-_INDEX_MASK = 2**13 - 1  # so a working set holds at most 8,192 points
+_LINE_BYTES = 64
 _LEAST_CURVATURE = 1e-12  # libsvm's stand-in, for duplicates and indefinite kernels
-_FAR = 1e150
+_FAR = 1e30
+# The rows of a working set's state. A point that cannot rise or fall has `_FAR` there, else zero.
+_GRADIENT, _NO_RISE, _NO_FALL, _DIAGONAL, _NUMBER = range(5)
+_STEPS_PER_POINT = 100  # a small pair that takes more is left to the solver that can be stopped
+
+
+class Survey(NamedTuple):
+    violation: float  # from the highest gradient that can rise to the lowest that can fall
+    intercept: float  # libsvm's: the free points' mean gradient, or else the middle of those two
+    worst: float  # the farther of those two from the intercept
+    n_free: int
+    rounding: float  # how far the kernel's errors may have moved a gradient
+
+
+class Solution(NamedTuple):
+    coefficients: np.ndarray  # of every row, in libsvm's layout: one line for each rival class
+    intercepts: np.ndarray  # by pair, as are the next two
+    steps: np.ndarray
+    converged: np.ndarray
 
 
 @compiled()
-def extremes(
-    gradient: np.ndarray, beta: np.ndarray, lower: np.ndarray, upper: np.ndarray
-) -> tuple[float, float]:
-    """The highest gradient among points that can rise, and the lowest among those that can fall."""
-    highest, lowest = -np.inf, np.inf
+def survey(
+    gradient: np.ndarray, beta: np.ndarray, limits: np.ndarray, kernel_errors: np.ndarray
+) -> Survey:
+    highest, lowest, total, n_free, rounding = -np.inf, np.inf, 0.0, 0, 0.0
     for k in range(len(beta)):
-        if gradient[k] > highest and beta[k] < upper[k]:
+        can_rise, can_fall = _can_rise(beta[k], limits[k]), _can_fall(beta[k], limits[k])
+        if (gradient[k] > highest) & can_rise:
             highest = gradient[k]
-        if gradient[k] < lowest and beta[k] > lower[k]:
+        if (gradient[k] < lowest) & can_fall:
             lowest = gradient[k]
-    return highest, lowest
+        if can_rise & can_fall:
+            total, n_free = total + gradient[k], n_free + 1
+        rounding += (kernel_errors[k] * beta[k]) ** 2
+    middle = total / n_free if n_free else (highest + lowest) / 2
+    worst = max(highest - middle, middle - lowest)
+    return Survey(highest - lowest, middle, worst, n_free, rounding**0.5)
 
 
 @compiled()
-def violators(
-    gradient: np.ndarray,
-    beta: np.ndarray,
-    lower: np.ndarray,
-    upper: np.ndarray,
-    rise_above: float,
-    fall_below: float,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The free points, the bound points that should rise, and those that should fall."""
-    found = np.empty((3, len(beta)), np.int64)
-    free = rising = falling = 0
+def make_feasible(beta: np.ndarray, limits: np.ndarray) -> None:
+    """Cut a start down to its limits, and shrink the heavier class until the sum is zero."""
+    positive = negative = 0.0
     for k in range(len(beta)):
-        can_rise, can_fall = beta[k] < upper[k], beta[k] > lower[k]
-        found[0, free] = found[1, rising] = found[2, falling] = k
-        free += can_rise & can_fall
-        rising += (not can_fall) & (gradient[k] > rise_above)
-        falling += (not can_rise) & (gradient[k] < fall_below)
-    return found[0, :free], found[1, :rising], found[2, :falling]
+        beta[k] = min(max(beta[k], min(limits[k], 0.0)), max(limits[k], 0.0))
+        positive, negative = positive + max(beta[k], 0.0), negative - min(beta[k], 0.0)
+    if abs(positive - negative) > 1e-12 * positive:
+        for k in range(len(beta)):
+            if beta[k] != 0:
+                beta[k] *= min(positive, negative) / (positive if beta[k] > 0 else negative)
 
 
 @compiled()
-def merge_gram(old: np.ndarray, kept: np.ndarray, added: np.ndarray) -> np.ndarray:
-    """The kernel among a working set: `kept` points of the last one, then the new points.
-
-    `added` holds the kernel between the whole new set and the new points.
-    """
-    size, n_kept = len(added), len(kept)
-    gram = np.empty((size, size), added.dtype)
-    for i in range(n_kept):
-        source, row = old[kept[i]], gram[i]
-        for j in range(n_kept):
-            row[j] = source[np.uint64(kept[j])]
-    for i in range(size):
-        source, row = added[i], gram[i, n_kept:]
-        for j in range(size - n_kept):
-            row[j] = source[j]
-    for start in range(0, n_kept, 32):
-        for j in range(size - n_kept):
-            for i in range(start, min(start + 32, n_kept)):
-                gram[n_kept + j, i] = added[i, j]
-    return gram
+def rescale(gradient: np.ndarray, beta: np.ndarray, limits: np.ndarray) -> None:
+    """Move a start to its best multiple, which is where a larger `C` wants it."""
+    gain, curvature, most = 0.0, 0.0, np.inf
+    for k in range(len(beta)):
+        if beta[k] != 0:
+            gain += abs(beta[k])
+            curvature += abs(beta[k]) - beta[k] * gradient[k]
+            most = min(most, limits[k] / beta[k])
+    if curvature > 0:
+        factor = min(gain / curvature, most)
+        for k in range(len(beta)):
+            sign = 1.0 if limits[k] > 0 else -1.0
+            gradient[k] = sign - factor * (sign - gradient[k])
+            beta[k] = limits[k] if factor * beta[k] / limits[k] > 1 - 1e-12 else factor * beta[k]
 
 
-@compiled(inline="always")
-def _ranked(value: float, index: int) -> Any:
-    """A positive value with its index in the lowest bits, because integer maxima vectorise."""
-    return (np.float64(value).view(np.int64) & ~_INDEX_MASK) | index
-
-
-@compiled(fastmath={"contract", "nnan", "nsz"})
+@compiled()
 def optimise(
     gram: np.ndarray,
     gradient: np.ndarray,
     beta: np.ndarray,
-    lower: np.ndarray,
-    upper: np.ndarray,
+    limits: np.ndarray,
     tol: float,
     most_steps: int,
 ) -> int:
-    """Second-order SMO (Fan, Chen and Lin, 2005) on a working set, in place. Returns its steps."""
-    size = len(beta)
-    diagonal, rise_penalty, fall_penalty = np.empty(size), np.empty(size), np.empty(size)
-    i = 0
-    for k in range(size):
-        diagonal[k] = gram[k, k]
-        rise_penalty[k] = 0.0 if beta[k] < upper[k] else _FAR
-        fall_penalty[k] = 0.0 if beta[k] > lower[k] else _FAR
-        if gradient[k] - rise_penalty[k] > gradient[i] - rise_penalty[i]:
-            i = k
-    for step in range(most_steps):
-        row_i, highest, own = gram[i], gradient[i] - rise_penalty[i], diagonal[i]
-        best = beyond_tol = 0
-        for k in range(size):
-            gap = highest - gradient[k] - fall_penalty[k]
-            curvature = own + diagonal[k] - 2.0 * row_i[k]
-            curvature = curvature if curvature > _LEAST_CURVATURE else _LEAST_CURVATURE
-            beyond_tol |= gap >= tol
-            gap = gap if gap > 0.0 else 0.0
-            best = max(best, _ranked(gap * gap / curvature, k))
-        if not beyond_tol:
-            return step
-        j = best & _INDEX_MASK
-        row_j = gram[j]
+    """Second-order SMO (Fan, Chen and Lin, 2005), in place. Returns its steps.
 
-        curvature = max(own + diagonal[j] - 2.0 * row_i[j], _LEAST_CURVATURE)
-        room_i, room_j = upper[i] - beta[i], beta[j] - lower[j]
-        move = min((highest - gradient[j]) / curvature, room_i, room_j)
-        beta[i] = upper[i] if move == room_i else beta[i] + move
-        beta[j] = lower[j] if move == room_j else beta[j] - move
-        for k in (i, j):
-            rise_penalty[k] = 0.0 if beta[k] < upper[k] else _FAR
-            fall_penalty[k] = 0.0 if beta[k] > lower[k] else _FAR
-
-        floor = gradient[j] - move * (np.float64(row_i[j]) - row_j[j]) - 1.0  # j can rise now
-        best = 0
-        for k in range(size):
-            gradient[k] -= move * (np.float64(row_i[k]) - row_j[k])
-            best = max(best, _ranked(gradient[k] - rise_penalty[k] - floor, k))
-        i = best & _INDEX_MASK
-    return most_steps
-
-
-@compiled(fastmath={"contract"})
-def update_gradient(
-    gradient: np.ndarray,
-    moves: np.ndarray,
-    cache: np.ndarray,
-    start: int,
-    slots: np.ndarray,
-    fresh: np.ndarray,
-    fresh_index: np.ndarray,
-) -> None:
-    """Subtract `moves @ rows` from a tile of the gradient that begins at column `start`.
-
-    A row comes from `fresh` if it has an index there, and is then stored in its slot, if any.
+    It works in the precision of `gram`, whose rows have finite padding. Ties go to the later
+    point, as in libsvm, so that a small problem takes libsvm's path to libsvm's solution.
     """
-    width = len(gradient)
+    size, lanes = len(beta), _LINE_BYTES // gram.itemsize
+    state = np.empty((5, size + -size % lanes), gram.dtype)
+    for k in range(state.shape[1]):
+        state[_NUMBER, k] = k
+        if k < size:
+            state[_GRADIENT, k], state[_DIAGONAL, k] = gradient[k], gram[k, k]
+            _mark(state, k, beta[k], limits[k])
+        else:
+            state[_GRADIENT, k] = state[_DIAGONAL, k] = 0
+            state[_NO_RISE, k] = state[_NO_FALL, k] = _FAR
+    steps, i = 0, _shift_gradient(state, gram, 0, 0, 0.0)
+    while steps < most_steps and i < size:
+        j, gap = _best_partner(state, gram, i)
+        if not (gap >= tol and j < size):
+            break
+        curvature = np.float64(gram[i, i]) + gram[j, j] - 2.0 * gram[i, j]
+        wanted = (state[_GRADIENT, i] - state[_GRADIENT, j]) / max(curvature, _LEAST_CURVATURE)
+        ceiling, floor = max(limits[i], 0.0), min(limits[j], 0.0)
+        move = min(wanted, ceiling - beta[i], beta[j] - floor)
+        beta[i] = ceiling if move == ceiling - beta[i] else beta[i] + move
+        beta[j] = floor if move == beta[j] - floor else beta[j] - move
+        _mark(state, i, beta[i], limits[i])
+        _mark(state, j, beta[j], limits[j])
+        steps, i = steps + 1, _shift_gradient(state, gram, i, j, move)
+    for k in range(size):
+        gradient[k] = state[_GRADIENT, k]
+    return steps
 
-    def row(r: int) -> np.ndarray:
-        if fresh_index[r] >= 0:
-            return fresh[fresh_index[r], :width]
-        return cache[slots[r], start : start + width]
 
-    last = len(moves) - 1
-    for r in range(0, len(moves), 4):
-        a, b, c, d = row(r), row(min(r + 1, last)), row(min(r + 2, last)), row(min(r + 3, last))
-        wa, wb = moves[r], moves[r + 1] if r + 1 <= last else 0.0
-        wc, wd = moves[r + 2] if r + 2 <= last else 0.0, moves[r + 3] if r + 3 <= last else 0.0
-        for k in range(width):
-            gradient[k] -= wa * a[k] + wb * b[k] + wc * c[k] + wd * d[k]
-        for q in range(r, min(r + 4, len(moves))):
-            if fresh_index[q] >= 0 and slots[q] >= 0:
-                source, target = fresh[fresh_index[q]], cache[slots[q], start : start + width]
-                for k in range(width):
-                    target[k] = source[k]
+@compiled()
+def solve_small_pairs(
+    first: tuple[np.ndarray, np.ndarray],
+    second: tuple[np.ndarray, np.ndarray],
+    between: np.ndarray,
+    starts: np.ndarray,
+    costs: np.ndarray,
+    kernel_errors: np.ndarray,
+    tol: float,
+    most_steps: int,
+    solution: Solution,
+) -> float:
+    """Solve each class of one band against each later class of another, into `solution`.
+
+    A band is its classes and the kernel among their rows. `starts` has each class's first row.
+    Returns the most rounding that a survey found.
+    """
+    (classes, among_first), (rivals, among_second) = first, second
+    n_classes, room = len(starts) - 1, len(among_first) + len(among_second)
+    cells, vectors = np.empty(room * (room + 8)), np.empty((4, room))
+    top, rounding = 0, 0.0
+    for a in classes:
+        n_a, left = starts[a + 1] - starts[a], 0
+        for b in rivals:
+            n_b = starts[b + 1] - starts[b]
+            if a < b:
+                size, pair = n_a + n_b, a * (2 * n_classes - a - 1) // 2 + b - a - 1
+                width = size + -size % 8
+                gram = cells[: size * width].reshape(size, width)
+                _copy(gram, 0, 0, among_first, top, top, n_a, n_a)
+                _copy(gram, 0, n_a, between, top, left, n_a, n_b)
+                _copy_turned(gram, n_a, between, top, left, n_a, n_b)
+                _copy(gram, n_a, n_a, among_second, left, left, n_b, n_b)
+                gradient, beta, limits = vectors[0, :size], vectors[1, :size], vectors[2, :size]
+                errors = vectors[3, :size]
+                for k in range(size):
+                    rival, row = (b - 1, starts[a] + k) if k < n_a else (a, starts[b] + k - n_a)
+                    gradient[k], errors[k] = 1.0 if k < n_a else -1.0, kernel_errors[row]
+                    beta[k], limits[k] = solution.coefficients[rival, row], gradient[k] * costs[row]
+                    for padding in range(size, width):
+                        gram[k, padding] = 0
+                _start_from(gram, gradient, beta, limits)
+                allowed = min(most_steps, _STEPS_PER_POINT * size)
+                solution.steps[pair] = optimise(gram, gradient, beta, limits, tol, allowed)
+                found = survey(gradient, beta, limits, errors)
+                solution.converged[pair] = found.violation < tol
+                solution.intercepts[pair], rounding = found.intercept, max(rounding, found.rounding)
+                for k in range(size):
+                    rival, row = (b - 1, starts[a] + k) if k < n_a else (a, starts[b] + k - n_a)
+                    solution.coefficients[rival, row] = beta[k]
+            left += n_b
+        top += n_a
+    return rounding
+
+
+@inlined
+def _can_rise(beta: float, limit: float) -> bool:
+    return beta < max(limit, 0.0)
+
+
+@inlined
+def _can_fall(beta: float, limit: float) -> bool:
+    return beta > min(limit, 0.0)
+
+
+@inlined
+def _mark(state: np.ndarray, k: int, beta: float, limit: float) -> None:
+    state[_NO_RISE, k] = 0.0 if _can_rise(beta, limit) else _FAR
+    state[_NO_FALL, k] = 0.0 if _can_fall(beta, limit) else _FAR
+
+
+@inlined
+def _shift_gradient(state: np.ndarray, gram: np.ndarray, i: int, j: int, move: float) -> int:
+    """Follow a move from `j` to `i`, and find the highest gradient among points that can rise."""
+    where = simd.zeros(state, _LINE_BYTES)
+    best = where - _FAR
+    for k in range(0, state.shape[1], _LINE_BYTES // state.itemsize):
+        change = load(gram, (j, k), best) - load(gram, (i, k), best)
+        gradient = multiply_add(move, change, load(state, (_GRADIENT, k), best))
+        store(state, (_GRADIENT, k), gradient)
+        height = gradient - load(state, (_NO_RISE, k), best)
+        where = if_at_least(height, best, load(state, (_NUMBER, k), best), where)
+        best = larger(height, best)
+    return int(largest(if_at_least(best, largest(best), where, 0)))
+
+
+@inlined
+def _best_partner(state: np.ndarray, gram: np.ndarray, i: int) -> tuple[int, float]:
+    """The point whose fall gains most as `i` rises, and the widest gap below `i`."""
+    highest, own = state[_GRADIENT, i] - state[_NO_RISE, i], state[_DIAGONAL, i]
+    best = where = widest = simd.zeros(state, _LINE_BYTES)
+    for k in range(0, state.shape[1], _LINE_BYTES // state.itemsize):
+        gap = highest - load(state, (_GRADIENT, k), best) - load(state, (_NO_FALL, k), best)
+        gap, both = larger(gap, 0), own + load(state, (_DIAGONAL, k), best)
+        curvature = larger(multiply_add(-2, load(gram, (i, k), best), both), _LEAST_CURVATURE)
+        gain = gap * gap / curvature
+        where = if_at_least(gain, best, load(state, (_NUMBER, k), best), where)
+        best, widest = larger(gain, best), larger(gap, widest)
+    return int(largest(if_at_least(best, largest(best), where, 0))), largest(widest)
+
+
+@inlined
+def _start_from(
+    gram: np.ndarray, gradient: np.ndarray, beta: np.ndarray, limits: np.ndarray
+) -> None:
+    """Bring the gradient from zero weights to those in `beta`."""
+    make_feasible(beta, limits)
+    for i in range(len(beta)):
+        if beta[i] != 0:
+            for k in range(len(beta)):
+                gradient[k] -= beta[i] * gram[i, k]
+    rescale(gradient, beta, limits)
+
+
+@inlined
+def _copy(
+    out: np.ndarray, row: int, column: int, source: np.ndarray, top: int, left: int, n: int, m: int
+) -> None:
+    for i in range(n):
+        for j in range(m):
+            out[row + i, np.uint64(column + j)] = source[top + i, np.uint64(left + j)]
+
+
+@inlined
+def _copy_turned(
+    out: np.ndarray, row: int, source: np.ndarray, top: int, left: int, n: int, m: int
+) -> None:
+    for start in range(0, n, 16):
+        for j in range(m):
+            for i in range(start, min(start + 16, n)):
+                out[row + j, np.uint64(i)] = source[np.uint64(top + i), left + j]

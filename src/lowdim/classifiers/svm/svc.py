@@ -9,21 +9,13 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.validation import _check_sample_weight
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted
 
 from lowdim.classifiers.base import Classifier
-from lowdim.classifiers.svm import evaluators, pairs
-from lowdim.classifiers.svm.dual import NeedsFloat64, Solution
 from lowdim.errors import LowdimError
-from lowdim.numerics import resources
-from lowdim.numerics.blocks import map_rows, rows_per_block, spans
 from lowdim.numerics.kernels import Kernel, scale_gamma
 from lowdim.numerics.moments import column_moments
 from lowdim.numerics.threads import serial_blas
-
-_FLOAT32_FROM = 1000  # rows; below this, float64 costs no time worth saving
-_PREDICT_ROWS = 496
-_PREDICT_VECTORS = 384
 
 
 class SVC(Classifier):
@@ -32,6 +24,9 @@ class SVC(Classifier):
     The parameters and fitted attributes are those of `sklearn.svm.SVC`, with two differences:
     `lowdim.compute` sets the threads and the cache's memory, and `max_iter=-1` stops a pair after
     ten million steps (or 100 per row), with a `ConvergenceWarning`.
+
+    With `warm_start`, a fit on the same rows starts from the last one's solution. That saves time
+    after a change of `C` or of the kernel, and the optimum is the same within `tol`.
 
     The kernel is float32 where its rounding is far below `tol`, and float64 elsewhere;
     `precision_` says which.
@@ -47,6 +42,7 @@ class SVC(Classifier):
         "class_weight": [StrOptions({"balanced"}), dict, None],
         "max_iter": [Interval(Integral, -1, None, closed="left")],
         "decision_function_shape": [StrOptions({"ovr", "ovo"})],
+        "warm_start": ["boolean"],
     }
 
     def __init__(
@@ -61,6 +57,7 @@ class SVC(Classifier):
         class_weight: dict[Any, float] | str | None = None,
         max_iter: int = -1,
         decision_function_shape: str = "ovr",
+        warm_start: bool = False,
     ) -> None:
         self.C = C
         self.kernel = kernel
@@ -71,17 +68,16 @@ class SVC(Classifier):
         self.class_weight = class_weight
         self.max_iter = max_iter
         self.decision_function_shape = decision_function_shape
+        self.warm_start = warm_start
 
-    @serial_blas
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        # Late, because Numba is slow to import, and a check of the options does not need it.
+        from lowdim.classifiers.svm.training import Training
+
         X, codes = self._training_rows(X, y)
         if self.kernel == "precomputed" and X.shape[0] != X.shape[1]:
             raise LowdimError(f"A precomputed kernel must be a square matrix, not {X.shape}.")
-        self.class_weight_ = compute_class_weight(
-            self.class_weight, classes=self.classes_, y=self.classes_[codes]
-        )
-        weights = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
-        costs = self.C * weights * self.class_weight_[codes]
+        costs = self._costs(X, codes, sample_weight)
         order = np.argsort(codes, kind="stable")
         order = order[costs[order] > 0]
         counts = np.bincount(codes[order], minlength=len(self.classes_))
@@ -90,62 +86,75 @@ class SVC(Classifier):
                 f"Every row of class {self.classes_[counts.argmin()]} has zero weight. "
                 "Give it some weight, or leave its rows out."
             )
-        solutions = self._solve(X, order, counts, costs[order])
+        steps = self.max_iter if self.max_iter > 0 else max(10**7, 100 * len(X))
+        start = self._start(codes, order)
+        training = Training(order, counts, costs[order], float(self.tol), int(steps), start)
 
-        support, coefficients = pairs.dual_coefficients(solutions, codes[order], len(counts))
-        self.support_ = order[support].astype(np.int32)
+        if self.kernel == "precomputed":
+            solution, self.precision_ = training.on_matrix(X), "float64"
+        elif callable(self.kernel):
+            solution, self.precision_ = training.on_function(self.kernel, X), "float64"
+        else:
+            # A shift changes neither of these two models, because the coefficients sum to zero.
+            shift_free, columns = self.kernel in ("rbf", "linear"), column_moments(X)
+            self.centre_ = columns.mean if shift_free else np.zeros(X.shape[1])
+            named = {"scale": scale_gamma(columns), "auto": 1 / X.shape[1]}
+            self.gamma_ = named[self.gamma] if isinstance(self.gamma, str) else float(self.gamma)
+            solution, self.precision_ = training.on_kernel(self._kernel(), X)
+
+        is_support = solution.coefficients.any(axis=0)
+        self.support_ = order[is_support].astype(np.int32)
         self.support_vectors_ = (
             np.empty((0, 0)) if self.kernel == "precomputed" else X[self.support_]
         )
         self.n_support_ = np.bincount(codes[self.support_], minlength=len(counts)).astype(np.int32)
-        self.dual_coef_ = self._sign * coefficients
-        self.intercept_ = self._sign * np.array([solution.intercept for solution in solutions])
+        self.dual_coef_ = self._sign * solution.coefficients.compress(is_support, axis=1)
+        self.intercept_ = self._sign * solution.intercepts
         if self.kernel == "linear":
-            self.intercept_ -= self.coef_ @ self.centre_
-        self.n_iter_ = np.array([solution.steps for solution in solutions])
-        if not all(solution.converged for solution in solutions):
+            self.intercept_ -= np.einsum("ij,j->i", self.coef_, self.centre_)
+        self.n_iter_ = solution.steps
+        if not solution.converged.all():
             warnings.warn(
                 f"The solver stopped after {self.n_iter_.max():,} steps, before it converged. "
                 "Scale the features, lower C, or raise max_iter.",
                 ConvergenceWarning,
-                stacklevel=3,
+                stacklevel=2,
             )
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        winners = self._decide(X, lambda pair: pairs.votes(self._tournament(pair)).argmax(axis=1))
+        winners = self._poll(X, lambda tally: tally.votes.argmax(axis=0))
         return self.classes_[winners]
 
     def decision_function(self, X: Any) -> np.ndarray:
-        def shaped(decisions: np.ndarray) -> np.ndarray:
-            if len(self.classes_) == 2:
-                return -decisions[:, 0]
-            if self.decision_function_shape == "ovo":
-                return decisions
-            table = self._tournament(decisions)
-            totals = table.sum(axis=2)
-            return pairs.votes(table) + totals / (3 * (np.abs(totals) + 1))
+        def ranks(tally: Any) -> np.ndarray:
+            return (tally.votes + tally.totals / (3 * (np.abs(tally.totals) + 1))).T
 
-        return self._decide(X, shaped)
+        check_is_fitted(self)
+        if len(self.classes_) == 2:
+            return self._poll(X, lambda tally: -tally.decisions[0], "decisions")
+        if self.decision_function_shape == "ovo":
+            return self._poll(X, lambda tally: tally.decisions.T, "decisions")
+        return self._poll(X, ranks, "totals")
 
     def margin(self, X: Any) -> np.ndarray:
         """The predicted class's decision value against its strongest rival; 1 is on the margin."""
 
-        def narrowest(decisions: np.ndarray) -> np.ndarray:
-            table = self._tournament(decisions)
-            rows, winners = np.arange(len(table)), pairs.votes(table).argmax(axis=1)
-            table[rows, winners, winners] = np.inf
-            return table[rows, winners].min(axis=1)
+        def narrowest(tally: Any) -> np.ndarray:
+            return np.take_along_axis(tally.weakest, tally.votes.argmax(axis=0)[None], axis=0)[0]
 
-        return self._decide(X, narrowest)
+        return self._poll(X, narrowest, "weakest")
 
     @property
+    @serial_blas
     def coef_(self) -> np.ndarray:
         if self.kernel != "linear":
             raise AttributeError("coef_ exists only for the linear kernel")
-        centred = self.support_vectors_ - self.centre_
-        classes = pairs.class_spans(self.n_support_)
-        return pairs.join_pairs(np.array([self.dual_coef_[:, c] @ centred[c] for c in classes]))
+        ends, centred = np.cumsum(self.n_support_), self.support_vectors_ - self.centre_
+        classes = map(slice, ends - self.n_support_, ends)
+        by_class = np.array([self.dual_coef_[:, own] @ centred[own] for own in classes])
+        a, b = np.triu_indices(len(by_class), 1)
+        return by_class[a, b - 1] + by_class[b, a]
 
     @property
     def _sign(self) -> int:
@@ -156,96 +165,36 @@ class SVC(Classifier):
         coef0 = self.coef0 if self.kernel in ("poly", "sigmoid") else 0.0
         return Kernel(self.kernel, self.gamma_, self.degree, coef0, self.centre_)
 
-    def _solve(
-        self, X: np.ndarray, order: np.ndarray, counts: np.ndarray, costs: np.ndarray
-    ) -> list[Solution]:
-        steps = self.max_iter if self.max_iter > 0 else max(10**7, 100 * len(X))
-
-        def solve(points: np.ndarray, evaluator: Any, errors: Any = None) -> list[Solution]:
-            self.precision_ = "float64" if errors is None else "float32"
-            errors = np.zeros(len(order)) if errors is None else errors
-            return pairs.solve_pairs(points, counts, costs, evaluator, errors, self.tol, steps)
-
-        def factors(dtype: Any) -> np.ndarray:
-            resources.require_memory(
-                3 * X.size * np.dtype(dtype).itemsize + pairs.workspace(counts, dtype),
-                f"The SVC holds all {X.shape[0]:,} x {X.shape[1]:,} values at once, which",
-                *resources.STREAMING_CURES,
+    def _costs(self, X: np.ndarray, codes: np.ndarray, sample_weight: Any) -> np.ndarray:
+        self.class_weight_ = np.ones(len(self.classes_))
+        if self.class_weight is not None:
+            labels = self.classes_[codes]
+            self.class_weight_ = compute_class_weight(
+                self.class_weight, classes=self.classes_, y=labels
             )
-            return map_rows(lambda rows: kernel.left(X[rows], dtype), order, X.shape[1])
+        costs = self.C * self.class_weight_[codes]
+        if sample_weight is not None:
+            costs *= _check_sample_weight(
+                sample_weight, X, dtype=np.float64, ensure_non_negative=True
+            )
+        return costs
 
-        if self.kernel == "precomputed":
-            return solve(order, evaluators.for_matrix(X))
-        if callable(self.kernel):
-            return solve(X[order], evaluators.for_function(self.kernel))
-        # A shift changes neither of these two models, because the coefficients sum to zero.
-        shift_free = self.kernel in ("rbf", "linear")
-        columns = column_moments(X)
-        self.centre_ = columns.mean if shift_free else np.zeros(X.shape[1])
-        named = {"scale": scale_gamma(columns), "auto": 1 / X.shape[1]}
-        self.gamma_ = named[self.gamma] if isinstance(self.gamma, str) else float(self.gamma)
-        kernel = self._kernel()
-        if len(X) >= _FLOAT32_FROM:
-            with np.errstate(over="ignore", invalid="ignore"):
-                points = factors(np.float32)
-                errors = evaluators.float32_errors(kernel, points)
-            try:
-                if 0 < errors.max() < self.tol:
-                    return solve(points, evaluators.for_kernel(kernel), errors)
-            except NeedsFloat64:
-                pass
-            del points
-        with np.errstate(over="ignore", invalid="ignore"):
-            solutions = solve(factors(np.float64), evaluators.for_kernel(kernel))
-        if not all(np.isfinite(solution.intercept) for solution in solutions):
-            raise LowdimError("The kernel overflows. Scale the features, or lower gamma or degree.")
-        return solutions
+    def _start(self, codes: np.ndarray, order: np.ndarray) -> np.ndarray | None:
+        """The last fit's coefficients, if its support vectors are still rows of their classes."""
+        if not self.warm_start or len(getattr(self, "n_support_", ())) != len(self.classes_):
+            return None
+        owners = np.repeat(np.arange(len(self.classes_)), self.n_support_)
+        if self.support_.max(initial=0) >= len(codes) or np.any(codes[self.support_] != owners):
+            return None
+        start = np.zeros((len(self.classes_) - 1, len(codes)))
+        start[:, self.support_] = self._sign * self.dual_coef_
+        return start[:, order]
 
-    def _tournament(self, decisions: np.ndarray) -> np.ndarray:
-        return pairs.as_tournament(decisions, len(self.classes_))
+    def _poll(self, X: Any, summarise: Callable[[Any], np.ndarray], *wanted: str) -> np.ndarray:
+        from lowdim.classifiers.svm.deciding import Electorate
 
-    @serial_blas
-    def _decide(self, X: Any, summarise: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        """Summarise each block's pairwise decisions, which are positive for the earlier class."""
         X = self._rows(X)
-        sums = self._pair_sums()
-        step = min(_PREDICT_ROWS, rows_per_block(len(self.classes_) ** 2))
-        return map_rows(
-            lambda block: summarise(self._sign * (sums(block) + self.intercept_)),
-            X,
-            step=step,
-            title="Predicting",
-        )
-
-    def _pair_sums(self) -> Callable[[np.ndarray], np.ndarray]:
-        if self.kernel == "linear":
-            weights = self.coef_.T
-            return lambda block: block @ weights
-        dtype: Any = np.dtype(self.precision_)
-        coefficients = self.dual_coef_.astype(dtype)
-        vectors, against = self._support_points(dtype)
-        n_classes = len(self.classes_)
-
-        def sums(block: np.ndarray) -> np.ndarray:
-            kernel_rows = against(block)
-            by_class = np.zeros((n_classes, n_classes - 1, len(block)))
-            for total, span in zip(by_class, pairs.class_spans(self.n_support_), strict=True):
-                for part in spans(span.stop - span.start, _PREDICT_VECTORS):
-                    weighted = coefficients[:, span][:, part] @ kernel_rows(vectors[span][part])
-                    total += weighted[:, : len(block)]
-            return pairs.join_pairs(by_class).T
-
-        return sums
-
-    def _support_points(self, dtype: type) -> tuple[np.ndarray, evaluators.Evaluator]:
-        if self.kernel == "precomputed":
-            return self.support_, lambda block: lambda support: block[:, support].T
-        if callable(self.kernel):
-            return self.support_vectors_, evaluators.for_function(self.kernel)
-        kernel = self._kernel()
-        evaluator = evaluators.for_kernel(kernel)
-        vectors = kernel.left(self.support_vectors_, dtype)
-        return vectors, lambda block: evaluator(kernel.left(block, dtype))
+        return Electorate.of(self).poll(X, summarise, *wanted)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
