@@ -158,6 +158,59 @@ def test_an_unreachable_share_of_huge_data_is_refused_early():
         PCA(0.95).fit(X)
 
 
+def uneven(rows, columns, dtype=np.float64):
+    X = sparse.random_array((rows, columns), density=0.05, format="csr", rng=0)
+    return sparse.csr_array(X * np.arange(1, columns + 1) ** -0.5, dtype=dtype)
+
+
+@pytest.mark.parametrize("shape", [(900, 400), (400, 3000)])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("form", [sparse.csr_array, sparse.csr_array.toarray])
+def test_iterating_from_either_side_gives_the_full_svd(shape, dtype, form):
+    X = uneven(*shape, dtype)
+    ours, theirs = PCA(30, solver="randomized").fit(form(X)), reference(X.toarray(), 30)
+    assert_allclose(ours.explained_variance_, theirs.explained_variance_, 1e-5)
+    assert_allclose(ours.components_, theirs.components_, atol=2e-3)
+    assert_allclose(ours.components_ @ ours.components_.T, np.eye(30), atol=1e-5)
+    with lowdim.compute(n_jobs=1):
+        assert_array_equal(PCA(30, solver="randomized").fit(form(X)).components_, ours.components_)
+
+
+@pytest.mark.parametrize("shape", [(900, 400), (400, 3000)])
+@pytest.mark.parametrize(("scale", "offset"), [(1e4, 0), (1, 1e4)])
+def test_one_large_column_does_not_drown_the_iteration(shape, scale, offset):
+    X = uneven(*shape, np.float32).toarray()
+    X[:, 0] = X[:, 0] * scale + offset
+    ours = PCA(10, solver="randomized").fit(sparse.csr_array(X))
+    assert_allclose(ours.explained_variance_, reference(X, 10).explained_variance_, 1e-4)
+
+
+def test_a_variance_is_found_as_often_as_it_occurs():
+    levels = np.r_[np.repeat(np.arange(40), 12), np.repeat(np.arange(40, 700), 660 * [11])]
+    X = sparse.csr_array(
+        (np.linspace(1, 0.5, 700).round(1)[levels], (np.arange(len(levels)), levels))
+    )
+    ours = PCA(50, solver="randomized").fit(X)
+    assert_allclose(ours.explained_variance_, reference(X.toarray(), 50).explained_variance_, 1e-5)
+
+
+@pytest.mark.parametrize("shape", [(900, 400), (400, 3000)])
+def test_iterating_past_the_rank_finds_no_variance_there(shape):
+    X = normal(shape[0], 3) @ normal(3, shape[1])
+    pca = PCA(10, solver="randomized").fit(X)
+    assert_allclose(pca.explained_variance_[:3], reference(X, 3).explained_variance_)
+    assert not pca.explained_variance_[3:].any()
+    assert_allclose(pca.components_ @ pca.components_.T, np.eye(pca.n_components_), atol=1e-9)
+
+
+def test_columns_that_are_constant_in_some_blocks_count_in_the_others():
+    X = normal(300, 20)
+    X[:100, :8], X[100:, 5:12], X[:, 19] = 3, -2, 7
+    ours, theirs = PCA(19, solver="incremental", batch_size=100).fit(X), reference(X, 19)
+    assert_allclose(ours.explained_variance_, theirs.explained_variance_, atol=1e-12)
+    assert_allclose(ours.transform(X), theirs.transform(X), atol=1e-9)
+
+
 def test_truncating_equals_fitting_fewer(digits):
     cut, fitted = (
         PCA(30, whiten=True).fit(digits[0]).truncated(7),

@@ -22,6 +22,19 @@ class Moments:
     def with_products(cls, block: Rows, dtype: type = np.float64) -> Self:
         """Products are taken in `dtype`, after centring; the rest is float64."""
         block = dense(block)
+        varies = _varying_columns(block)
+        if varies.all():
+            return cls._with_all_products(block, dtype)
+        # Pictures' margins and rare words are constant. One such column stands for all.
+        taken = np.append(np.flatnonzero(varies), varies.argmin())
+        some = cls._with_all_products(block.take(taken, axis=1), dtype)
+        place = np.where(varies, np.cumsum(varies) - 1, len(taken) - 1)
+        mean = np.where(varies, some.mean[place], block[0])
+        some.scatter[-1] = some.scatter[:, -1] = 0
+        return cls(len(block), mean, some.scatter.take(place, axis=1)[place])
+
+    @classmethod
+    def _with_all_products(cls, block: np.ndarray, dtype: type) -> Self:
         mean = block.mean(axis=0, dtype=np.float64)
         centre = mean.astype(dtype)
         centred = np.subtract(block, centre, dtype=dtype)
@@ -60,6 +73,14 @@ class Moments:
 def column_moments(X: Rows) -> Moments:
     step = rows_per_block(stored_width(X))
     return reduce(Moments.absorb, map_blocks(Moments.of_columns, X, step, distribute=True))
+
+
+def _varying_columns(block: np.ndarray) -> np.ndarray:
+    """All count as varying, unless enough are constant to repay a copy of the others."""
+    for rows in (block[:: len(block) // 256 + 1], block):
+        if (varies := (rows != block[0]).any(axis=0)).mean() > 0.9:
+            return np.ones_like(varies)
+    return varies
 
 
 def _add_outer(matrix: np.ndarray, vector: np.ndarray, weight: float) -> None:

@@ -131,7 +131,7 @@ class PCA(NestedReducer):
         work = partial(project, mean=self.mean_, weights=weights)
         width = max(stored_width(X), self.n_components_)
         # The blocks of the fit, where they serve: a cluster's workers still hold them.
-        step = spectrum.scatter_step(width) if width <= EXACT_SIDE else 0
+        step = spectrum.even_step(X.shape[0], width) if width <= EXACT_SIDE else 0
         return map_rows(work, X, width, step, title="Projecting", distribute=True)
 
     def inverse_transform(self, X: Any) -> np.ndarray:

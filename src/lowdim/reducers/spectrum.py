@@ -56,10 +56,16 @@ def scatter_step(width: int) -> int:
     return max(4 * rows_per_block(width), 1024)
 
 
+def even_step(n_rows: int, width: int) -> int:
+    """About `scatter_step` rows, in blocks that threads can share evenly."""
+    n_blocks = -(-n_rows // scatter_step(width))
+    return -(-n_rows // (n_blocks + -n_blocks % 4)) if n_blocks > 1 else n_rows
+
+
 def sum_scatter(X: Rows, dtype: type, step: int | None = None) -> Moments:
     width = X.shape[1]
     require_square(width, "Exact PCA")
-    step = step or scatter_step(width)
+    step = step or even_step(*X.shape)
     sums = map_blocks(
         partial(Moments.with_products, dtype=dtype),
         X,
@@ -76,10 +82,12 @@ def from_scatter(moments: Moments, data_type: type, product_type: type) -> Spect
     feature_variances = covariance.diagonal().copy()
     # With the large columns first, LAPACK resolves the small ones as well.
     order = np.argsort(-feature_variances, kind="stable")
-    covariance = covariance[np.ix_(order, order)]
-    variances, vectors = linalg.eigh(covariance.T, overwrite_a=True, driver="evd")
-    axes = vectors.T[::-1][:, np.argsort(order)]
-    variances = variances[::-1]
+    varying = order[: np.count_nonzero(feature_variances)]
+    covariance = covariance.take(varying, axis=0).take(varying, axis=1)
+    values, vectors = linalg.eigh(covariance.T, overwrite_a=True, driver="evd")
+    variances, axes = np.zeros(len(order)), np.eye(len(order))
+    variances[: len(varying)], axes[: len(varying), : len(varying)] = values[::-1], vectors.T[::-1]
+    axes = axes.take(np.argsort(order), axis=1)
     by_feature = _stored_rounding(moments.mean, feature_variances, data_type)
     by_feature += 16 * np.finfo(product_type).eps * feature_variances
     rounding = np.square(axes) @ by_feature + 8 * _EPS * variances[0]
