@@ -17,7 +17,7 @@ from sklearn.pipeline import make_pipeline
 
 import lowdim
 from lowdim import PCA, SVC
-from lowdim.classifiers.svm import pairs, shrinking
+from lowdim.classifiers.svm import pairs, shrinking, winners
 from lowdim.numerics import resources
 
 
@@ -205,6 +205,20 @@ def test_many_small_classes_get_libsvms_decisions(classes, rows):
     ours, theirs = (m(tol=1e-5, decision_function_shape="ovo").fit(X, y) for m in (SVC, svm.SVC))
     assert_allclose(ours.decision_function(new), theirs.decision_function(new), atol=1e-4)
     assert_array_equal(ours.predict(new), theirs.predict(new))
+
+
+def test_trying_the_likeliest_class_first_changes_no_prediction(monkeypatch):
+    centres = 1.5 * np.random.default_rng(1).normal(size=(12, 4))
+    y = np.arange(6000) % 12
+    X = normal(6000, 4) + centres[y]
+    model, full_votes, vote = SVC().fit(X[:2000], y[:2000]), [], winners._by_full_vote
+    counted = model.predict(X)
+    monkeypatch.setattr(winners, "_LEAST_WORK", 0)
+    monkeypatch.setattr(
+        winners, "_by_full_vote", lambda e, X: full_votes.append(len(X)) or vote(e, X)
+    )
+    assert_array_equal(model.predict(X), counted)
+    assert len(full_votes) == 2 and sum(full_votes) < 600
 
 
 def test_the_margin_is_the_winners_narrowest_decision():

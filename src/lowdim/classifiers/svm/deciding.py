@@ -1,7 +1,7 @@
-"""Put new rows to the vote of every pair of classes, a block at a time."""
+"""Put new rows to the vote of the pairs of classes, a block at a time."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -19,49 +19,68 @@ _KERNEL_CELLS = 2**16  # are still in the second cache when they are counted
 @dataclass(frozen=True)
 class Electorate:
     ballot: Ballot
-    n_vectors: int
-    against: Callable[[np.ndarray], KernelMatrix]  # the kernel of the vectors with some new rows
+    vectors: np.ndarray  # the rows of the kernel that the ballot weighs
+    against: Callable[[np.ndarray], KernelMatrix]  # the kernel with some new rows
 
     @classmethod
     def of(cls, model: Any) -> Self:
         """Of a fitted `SVC`."""
-        sign, vectors, n_vectors = model._sign, model.support_vectors_, len(model.support_)
+        sign, support, numbers = model._sign, model.support_vectors_, np.arange(len(model.support_))
         dtype, intercepts = np.dtype(model.precision_), sign * model.intercept_
         if model.kernel == "linear":  # each pair needs only its normal
             normals, ends = sign * model.coef_, np.arange(len(intercepts) + 1)
-            numbers, ones = ends[:-1].astype(np.int32), np.ones(len(normals))
-            ballot = Ballot(len(model.classes_), ends, numbers, ones, intercepts)
-            return cls(ballot, len(normals), _through(Kernel("linear"), normals, np.float64))
+            own, ones = ends[:-1].astype(np.int32), np.ones(len(normals))
+            ballot = Ballot(len(model.classes_), ends, own, ones, intercepts)
+            return cls(ballot, ends[:-1], _through(Kernel("linear"), normals, np.float64))
         weights = np.multiply(sign, model.dual_coef_, dtype=dtype, order="C")
         ballot = voting.ballot(weights, model.n_support_, intercepts)
         if model.kernel == "precomputed":
-            return cls(ballot, n_vectors, _by(lambda K, i: K[:, model.support_[i]].T))
+            return cls(ballot, numbers, _by(lambda K, i: K[:, model.support_[i]].T))
         if callable(model.kernel):
-            return cls(ballot, n_vectors, _by(lambda X, i: model.kernel(vectors[i], X)))
-        return cls(ballot, n_vectors, _through(model._kernel(), vectors, dtype))
+            return cls(ballot, numbers, _by(lambda X, i: model.kernel(support[i], X)))
+        return cls(ballot, numbers, _through(model._kernel(), support, dtype))
 
     def poll(
-        self, X: np.ndarray, summarise: Callable[[Tally], np.ndarray], wanted: str = "votes"
+        self, X: np.ndarray, summarise: Callable[[Tally], np.ndarray], wanted: str
     ) -> np.ndarray:
         """Stack the summary of each block's tally, which holds the votes and what is `wanted`."""
-        n_classes, n_pairs = self.ballot.n_classes, len(self.ballot.intercepts)
-        heights = dict.fromkeys(Tally._fields, 0) | {"votes": n_classes}
-        heights[wanted] = n_pairs if wanted == "decisions" else n_classes
-        work = self.n_vectors * (X.shape[1] + 12) + 2 * len(self.ballot.weights)
-        step = min(_BLOCK_WORK // work, BLOCK_CELLS // max(X.shape[1], *heights.values()))
 
         def decide(block: np.ndarray) -> np.ndarray:
-            return summarise(self._tally(block, heights))[: len(block)]
+            return summarise(self.tally(block, wanted))[: len(block)]
 
+        widest = max(X.shape[1], self._height(wanted))
+        step = min(_BLOCK_WORK // self.work(X), BLOCK_CELLS // widest)
         return map_rows(decide, X, step=_whole(step), title="Predicting")
 
-    def _tally(self, block: np.ndarray, heights: dict[str, int]) -> Tally:
-        matrix, vectors = self.against(block), np.arange(self.n_vectors)
+    def pairs_of(self, c: int) -> tuple[Self, np.ndarray]:
+        """An electorate in which only the pairs of this class have weights, and their numbers."""
+        ballot, sizes = self.ballot, np.diff(self.ballot.starts)
+        is_own = np.equal(np.triu_indices(ballot.n_classes, 1), c).any(axis=0)
+        kept = np.flatnonzero(np.repeat(is_own, sizes))
+        used, renumbered = np.unique(ballot.vectors[kept], return_inverse=True)
+        ballot = ballot._replace(
+            starts=np.r_[0, np.cumsum(sizes * is_own)],
+            vectors=renumbered.astype(np.int32),
+            weights=ballot.weights[kept],
+        )
+        return replace(self, ballot=ballot, vectors=self.vectors[used]), np.flatnonzero(is_own)
+
+    def work(self, X: np.ndarray) -> int:
+        """The multiplications for one row."""
+        return len(self.vectors) * (X.shape[1] + 12) + 2 * len(self.ballot.weights)
+
+    def _height(self, field: str) -> int:
+        return len(self.ballot.intercepts) if field == "decisions" else self.ballot.n_classes
+
+    def tally(self, block: np.ndarray, wanted: str) -> Tally:
+        matrix = self.against(block)
         rows = np.minimum(np.arange(len(block) + -len(block) % ROWS), len(block) - 1)
-        tally = Tally(*(np.zeros((height, len(rows))) for height in heights.values()))
+        heights = (self._height(field) * (field in ("votes", wanted)) for field in Tally._fields)
+        tally = Tally(*(np.zeros((height, len(rows))) for height in heights))
         tally.weakest.fill(np.inf)
-        for part in spans(len(rows), _whole(_KERNEL_CELLS // max(self.n_vectors, 1))):
-            voting.count(matrix.columns(rows[part]).block(vectors), self.ballot, tally, part.start)
+        for part in spans(len(rows), _whole(_KERNEL_CELLS // max(len(self.vectors), 1))):
+            kernel = matrix.columns(rows[part]).block(self.vectors)
+            voting.count(kernel, self.ballot, tally, part.start)
         return tally
 
 

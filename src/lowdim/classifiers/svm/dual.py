@@ -54,7 +54,7 @@ def solve(
 def _spread_after(violators_moves: np.ndarray, matrix: KernelMatrix) -> int:
     """A spread of points costs rows that are mostly in vain. It pays where the worst are stuck."""
     stuck = 1 - np.count_nonzero(violators_moves) / max(len(violators_moves), 1)
-    share = min(stuck**2 * max(COSTLY / matrix.cost, 1), 1)
+    share = min(stuck**2 * max(COSTLY / matrix.cost, 0.25), 1)
     return max(int(share * _MOST_OF_A_KIND), _LEAST_SPREAD)
 
 

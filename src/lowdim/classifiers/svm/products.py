@@ -35,11 +35,13 @@ def pack(points: np.ndarray, columns: np.ndarray, gaussian: bool) -> np.ndarray:
     room = np.empty((n_panels * depth + 1) * lanes, points.dtype)
     skip = -np.int64(room.ctypes.data) % 64 // points.itemsize
     panels = room[skip : skip + n_panels * depth * lanes].reshape(n_panels, depth, lanes)
+    scale = points.dtype.type(_LOG2_E if gaussian else 1)
     for panel in range(n_panels):
-        for lane in range(lanes):
-            point = columns[min(panel * lanes + lane, len(columns) - 1)]
+        for lane in range(0, lanes, 4):  # four points at a time, as each must come from memory
+            a, b, c, d, _, _ = _six(columns, min(panel * lanes + lane, len(columns) - 1))
             for k in range(depth):
-                panels[panel, k, lane] = points[point, k] * (_LOG2_E if gaussian else 1)
+                for i, point in enumerate((a, b, c, d)):
+                    panels[panel, k, lane + i] = scale * points[point, k]
     return panels
 
 

@@ -123,8 +123,11 @@ class SVC(Classifier):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        winners = self._poll(X, lambda tally: tally.votes.argmax(axis=0))
-        return self.classes_[winners]
+        from lowdim.classifiers.svm.deciding import Electorate
+        from lowdim.classifiers.svm.winners import winners
+
+        X = self._rows(X)
+        return self.classes_[winners(Electorate.of(self), X)]
 
     def decision_function(self, X: Any) -> np.ndarray:
         def ranks(tally: Any) -> np.ndarray:
@@ -190,11 +193,11 @@ class SVC(Classifier):
         start[:, self.support_] = self._sign * self.dual_coef_
         return start[:, order]
 
-    def _poll(self, X: Any, summarise: Callable[[Any], np.ndarray], *wanted: str) -> np.ndarray:
+    def _poll(self, X: Any, summarise: Callable[[Any], np.ndarray], wanted: str) -> np.ndarray:
         from lowdim.classifiers.svm.deciding import Electorate
 
         X = self._rows(X)
-        return Electorate.of(self).poll(X, summarise, *wanted)
+        return Electorate.of(self).poll(X, summarise, wanted)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
