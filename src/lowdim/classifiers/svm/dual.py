@@ -5,13 +5,15 @@ from collections.abc import Callable
 import numpy as np
 
 from lowdim.classifiers.svm import copies, selection, smo
-from lowdim.classifiers.svm.matrices import CHEAP, COSTLY, KernelMatrix, padded
+from lowdim.classifiers.svm.matrices import CHEAP, KernelMatrix, padded
 from lowdim.classifiers.svm.problem import Effort, Points
 from lowdim.classifiers.svm.row_cache import RowCache
 from lowdim.numerics.threads import stop_if_abandoned
 
-_MOST_FREE, _MOST_OF_A_KIND, _LEAST_SPREAD = 1536, 128, 16
-MOST_WORKING = _MOST_FREE + 6 * (_MOST_OF_A_KIND + 1) + 1
+_MOST_FREE = 1536
+# Of the points that could rise, and of those that could fall: the worst, and each kind of spread.
+_WHEN_MOVING, _WHEN_STUCK = (128, 16), (32, 208)
+MOST_WORKING = _MOST_FREE + 2 * (_WHEN_STUCK[0] + 2 * _WHEN_STUCK[1]) + 3  # shares round up
 _ROUND_WORK = 2**24  # steps times points: short enough for Ctrl-C to feel immediate
 
 
@@ -25,7 +27,7 @@ def solve(
 ) -> None:
     """In place, unless it `leaves` early. `squares` is room for two kernels of a working set."""
     working, beta, gradient = _WorkingSet(cache, squares), points.beta, points.gradient
-    n_spread = 0
+    entrants = _WHEN_MOVING
     while effort.goes_on(survey := points.survey(), tol) and not leaves(survey):
         stop_if_abandoned()
         urgency = points.urgencies(survey.intercept)
@@ -33,10 +35,10 @@ def solve(
             # With no overlap, each working set would undo much of what the last one did.
             recent = working.members[-_MOST_FREE // 2 :]
             urgency[recent[points[recent].free()]] = survey.worst
-        counts = _MOST_FREE, _MOST_OF_A_KIND, n_spread
+        counts = _MOST_FREE, *entrants
         chosen = selection.working_set(urgency, beta, points.limits, survey.worst, *counts)
         # Early working sets are far from the final one, so solving them finely is wasted.
-        round_tol = max(0.1 * survey.violation, 0.5 * tol)
+        round_tol = max(0.15 * survey.violation, 0.5 * tol)
         chosen = working.become(chosen)
         part = points[chosen]
         violators = (urgency[chosen] > 0) & ~part.free()
@@ -48,14 +50,17 @@ def solve(
         moves = part.beta - beta[chosen]
         beta[chosen], moved = part.beta, np.flatnonzero(moves)
         gradient -= cache.sums(moves[moved], chosen[moved], part.free()[moved], survey.n_free)
-        n_spread = _spread_after(moves[violators], cache.matrix)
+        entrants = _entrants_after(moves[violators], cache.matrix)
 
 
-def _spread_after(violators_moves: np.ndarray, matrix: KernelMatrix) -> int:
+def _entrants_after(violators_moves: np.ndarray, matrix: KernelMatrix) -> tuple[int, int]:
     """A spread of points costs rows that are mostly in vain. It pays where the worst are stuck."""
     stuck = 1 - np.count_nonzero(violators_moves) / max(len(violators_moves), 1)
-    share = min(stuck**2 * max(COSTLY / matrix.cost, 0.25), 1)
-    return max(int(share * _MOST_OF_A_KIND), _LEAST_SPREAD)
+    share = min(stuck**2 * 2 * CHEAP / matrix.cost, 1)
+    n_worst, n_spread = (
+        int(a + share * (b - a)) for a, b in zip(_WHEN_MOVING, _WHEN_STUCK, strict=True)
+    )
+    return n_worst, n_spread
 
 
 class _WorkingSet:
