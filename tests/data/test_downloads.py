@@ -84,6 +84,7 @@ def serve_idx(server, patch, source):
     server.files = {f"{name}.gz": gzip.compress(content) for name, content in raw.items()}
     loader = getattr(torchvision.datasets, source.loader_name)
     patch.setattr(loader, "mirrors", [server.url])
+    patch.setattr(source, "url", server.url)
     patch.setattr(loader, "resources", [(n, md5(c)) for n, c in server.files.items()])
     patch.setattr(source, "unpacked_md5", {name: md5(content) for name, content in raw.items()})
     return source(), pixels

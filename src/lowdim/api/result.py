@@ -10,11 +10,13 @@ from sklearn.pipeline import Pipeline
 from lowdim.api.keywords import keywords_for
 from lowdim.errors import LowdimError
 from lowdim.evaluation.scores import Table
+from lowdim.numerics import resources
 from lowdim.pipeline.exchange import save_model
 from lowdim.pipeline.recommendation import adopted, departures
 from lowdim.pipeline.spec import Recommendation
 from lowdim.report.summary import Report
 from lowdim.report.tables import rounded_metrics, rounded_row, save_csv, save_json
+from lowdim.startup import side_by_side
 from lowdim.storage import ledger
 
 MODEL, REPORT, TABLES = "model.skops", "report.html", "tables"
@@ -75,9 +77,15 @@ class Result:
         folder = Path(folder).expanduser()
         check_folder(folder, self._report.params["study"]["name"], force, self._inputs)
         (folder / TABLES).mkdir(parents=True, exist_ok=True)
-        html = self._page.html()
-        with ledger.recorded(folder / MODEL, _WRITER) as partial:
-            save_model(self.model, partial, self.lacking)
+        with (
+            ledger.recorded(folder / MODEL, _WRITER) as partial,
+            resources.compute(self._report.params["compute"]["n_jobs"]),
+        ):
+            tasks = [
+                lambda: save_model(self.model, partial, self.lacking),
+                lambda: self._page.html(),
+            ]
+            _, html = side_by_side(tasks, resources.current().n_jobs)
         with ledger.recorded(folder / REPORT, _WRITER) as partial:
             partial.write_text(html, encoding="utf-8", newline="\n")
         for name, metrics in ((METRICS, self._report.metrics), (STUDY, self.study)):

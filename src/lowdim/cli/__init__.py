@@ -5,6 +5,7 @@ import click
 from lowdim import __version__
 from lowdim.cli import models, projects, running
 from lowdim.cli.options import as_option
+from lowdim.startup import own_process
 from lowdim.terminal import plain_errors
 
 
@@ -31,3 +32,8 @@ for command in (
     *(models.predict, models.transform, models.export),
 ):
     main.add_command(command)
+
+
+def launch() -> None:
+    with own_process():
+        main()

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from lowdim.cli.options import EXISTING, choose_a_run, data_overrides
+from lowdim.startup import import_scikit_learn
 from lowdim.terminal import show
 
 
@@ -40,6 +41,7 @@ def run(
     """
     if data is None and not any(item.startswith(("dataset=", "experiment=")) for item in overrides):
         raise click.UsageError("Give DATA, or choose a built-in data set: -S dataset=digits.")
+    import_scikit_learn()
     from lowdim.api import result as saved
     from lowdim.api.execution import execute
     from lowdim.pipeline.catalogue import Params

@@ -23,7 +23,8 @@ def _published(train: Any, test: Any, pixel_max: int, names: list[str] | None = 
 
 class Mnist(Source):
     loader_name = "MNIST"
-    named_classes = False
+    class_names: ClassVar[list[str] | None] = None
+    url = "https://ossci-datasets.s3.amazonaws.com/mnist/"
     # torchvision checks only the archives, and only as it downloads them.
     unpacked_md5: ClassVar[dict[str, str]] = {
         "train-images-idx3-ubyte": "6bbc9ace898e44ae57da46a324031adb",
@@ -33,30 +34,32 @@ class Mnist(Source):
     }
 
     def read(self, downloads: Path) -> Dataset:
-        from torchvision import datasets
+        def fetch(staging: Path) -> None:
+            from torchvision import datasets  # takes seconds, so only for a download
 
-        loader = getattr(datasets, self.loader_name)
-        folder = ensure(
-            downloads,
-            f"{self.loader_name}/raw",
-            self.unpacked_md5,
-            lambda staging: loader(staging, download=True),
-            loader.mirrors[0],
-        )
-        # Not the loader itself: it prefers an unchecked `processed` folder of old releases.
+            getattr(datasets, self.loader_name)(staging, download=True)
+
+        folder = ensure(downloads, f"{self.loader_name}/raw", self.unpacked_md5, fetch, self.url)
+        # Their sums are checked, so the headers of 16 and 8 bytes have nothing new to say.
         train, test = (
             (
-                datasets.mnist.read_image_file(str(folder / f"{part}-images-idx3-ubyte")).numpy(),
-                datasets.mnist.read_label_file(str(folder / f"{part}-labels-idx1-ubyte")).numpy(),
+                np.fromfile(folder / f"{part}-images-idx3-ubyte", "u1", offset=16).reshape(
+                    -1, 28, 28
+                ),
+                np.fromfile(folder / f"{part}-labels-idx1-ubyte", "u1", offset=8),
             )
             for part in ("train", "t10k")
         )
-        return _published(train, test, 255, loader.classes if self.named_classes else None)
+        return _published(train, test, 255, self.class_names)
 
 
 class FashionMnist(Mnist):
     loader_name = "FashionMNIST"
-    named_classes = True
+    class_names: ClassVar = [
+        *("T-shirt/top", "Trouser", "Pullover", "Dress", "Coat"),
+        *("Sandal", "Shirt", "Sneaker", "Bag", "Ankle boot"),
+    ]
+    url = "http://fashion-mnist.s3-website.eu-central-1.amazonaws.com/"
     unpacked_md5: ClassVar[dict[str, str]] = {
         "train-images-idx3-ubyte": "f4a8712d7a061bf5bd6d2ca38dc4d50a",
         "train-labels-idx1-ubyte": "9018921c3c673c538a1fc5bad174d6f9",

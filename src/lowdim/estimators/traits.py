@@ -1,11 +1,11 @@
 """What an estimator can do, as data."""
 
 import inspect
+import sys
 from dataclasses import dataclass, replace
 from typing import Any
 
 from sklearn.base import BaseEstimator
-from sklearn.svm import LinearSVC
 from sklearn.utils import get_tags
 
 _SIZE_PARAMETERS = ("n_components", "k", "n_clusters", "n_features_to_select")
@@ -29,12 +29,14 @@ def traits(estimator: Any) -> Traits:
     """What scikit-learn's conventions show, and what the class adds in `_traits`."""
     tags = get_tags(estimator if hasattr(estimator, "__sklearn_tags__") else BaseEstimator())
     parameters = inspect.signature(type(estimator)).parameters
+    # Importing it takes half a second, and only one that has been imported can have instances.
+    linear_svm = getattr(sys.modules.get("sklearn.svm"), "LinearSVC", ())
     shown = Traits(
         size=next((name for name in _SIZE_PARAMETERS if name in parameters), None),
         needs_labels=tags.target_tags.required,
         takes_sparse=tags.input_tags.sparse,
         invertible=hasattr(estimator, "inverse_transform"),
-        has_margin=hasattr(estimator, "support_") or isinstance(estimator, LinearSVC),
+        has_margin=hasattr(estimator, "support_") or isinstance(estimator, linear_svm),
     )
     declared = (vars(base).get("_traits", {}) for base in reversed(type(estimator).__mro__))
     return replace(shown, **{name: value for own in declared for name, value in own.items()})

@@ -5,7 +5,6 @@ from math import erfc, sqrt
 from typing import Self
 
 import numpy as np
-from scipy.special import bdtr, stdtrit
 
 _MOST_EXACT_GROUPS = 1000
 Z_95 = 1.959963984540054
@@ -36,6 +35,8 @@ class Accuracy:
 
 def paired_p_value(a: np.ndarray, b: np.ndarray, groups: np.ndarray | None = None) -> float:
     """McNemar's exact test of two models on the same rows. Groups flip their signs whole."""
+    from scipy.special import bdtr
+
     gaps = a.astype(int) - b.astype(int)
     if groups is not None:
         gaps = np.bincount(np.unique(groups, return_inverse=True)[1], gaps).astype(int)
@@ -63,6 +64,8 @@ def holm(p_values: list[float], comparisons: int) -> list[float]:
 
 def _effective_rows(correct: np.ndarray, groups: np.ndarray | None) -> float:
     """Korn and Graubard's effective sample size, at most the number of rows."""
+    from scipy.special import stdtrit
+
     n = len(correct)
     member = np.arange(n) if groups is None else np.unique(groups, return_inverse=True)[1]
     n_groups, p = int(member.max()) + 1, correct.mean()

@@ -18,6 +18,7 @@ group: null  # a column whose rows stay together, such as a patient; null goes b
 # Your arrays: .npy or .npz, dense or SciPy sparse.
 group: null  # an array or a file of subjects, whose rows stay together
 label: folder  # null ignores the folders
+# The leading components by subspace iteration, in little memory.
 """.splitlines()
 STAGES = (
     *("fingerprint", "download", "prepare", "cache", "reduce", "train", "evaluate", "study"),

@@ -1,25 +1,36 @@
 """The report as HTML that needs nothing else: a whole page, or a notebook's output."""
 
 import base64
+from functools import partial
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from lowdim.numerics import resources
 from lowdim.pipeline.spec import settings
 from lowdim.report.figures import draw
 from lowdim.report.summary import Report
 from lowdim.report.tables import rounded
+from lowdim.startup import side_by_side
 from lowdim.terminal import override_text
-from lowdim.views.exhibits import Table
+from lowdim.views.exhibits import Exhibit, Table
 
 MOST_TABLE_ROWS = 200
+_MOST_DRAWING = 3  # processes
 
 
 class Page:
     """`figures` are PNG files by name, and `notes` what drawing them has to add."""
 
     def __init__(self, report: Report) -> None:
-        drawn = {e.name: draw(e, report.params["plot"]["dpi"]) for e in report.exhibits}
+        def draw_all(exhibits: list[Exhibit]) -> dict[str, Any]:
+            return {e.name: draw(e, report.params["plot"]["dpi"]) for e in exhibits}
+
+        n_jobs = min(resources.current().n_jobs, _MOST_DRAWING)
+        shares = [partial(draw_all, report.exhibits[i::n_jobs]) for i in range(n_jobs)]
+        drawn = {
+            name: both for share in side_by_side(shares, n_jobs) for name, both in share.items()
+        }
         self._report = report
         self.figures = {name: png for name, (png, _) in drawn.items() if png}
         self.notes = sorted({note for _, notes in drawn.values() for note in notes})

@@ -8,6 +8,7 @@ from lowdim.project import outputs, paths, stamps
 from lowdim.project.concurrency import files_at_rest
 from lowdim.project.graph import FINGERPRINT, STAGES
 from lowdim.project.workspace import Workspace
+from lowdim.startup import import_scikit_learn
 from lowdim.storage.digests import hash_value
 
 
@@ -23,6 +24,7 @@ def run(root: Path) -> None:
     # Checking loads scikit-learn, which takes longer than the rest of a run that changes nothing.
     checked_before = root / paths.SCRATCH / "checked" / hash_value([texts, workspace.params])
     if not checked_before.exists():
+        import_scikit_learn()
         from lowdim.pipeline.checks import checked
 
         checked(workspace.written_out)

@@ -14,6 +14,7 @@ from lowdim.project import outputs, paths, stamps
 from lowdim.project.concurrency import files_at_rest
 from lowdim.project.graph import FINGERPRINT, STAGES, Stage
 from lowdim.project.workspace import RECORD, Record, Workspace
+from lowdim.startup import import_scikit_learn
 from lowdim.storage.files import save, write_text
 from lowdim.storage.trees import unchanged
 
@@ -53,6 +54,8 @@ def execute(name: str, root: Path) -> None:
         stamp = _as_fingerprinted(stage, workspace)
         workspace.require_fresh(*stage.reads)
     compute = workspace.spec.compute
+    if name in ("reduce", "train", "evaluate") or (name == "study" and workspace.spec.study):
+        import_scikit_learn()
     with (
         outputs.staged(root, stage) as staging,
         unchanged(workspace.inputs.values() if name == "download" else []),

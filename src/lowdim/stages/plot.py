@@ -1,26 +1,28 @@
 """Put the result into words and figures, and write the report."""
 
+from functools import partial
+from typing import Any
+
 from lowdim import __version__
+from lowdim.numerics import resources
 from lowdim.pipeline.recommendation import adopted
 from lowdim.project import advice, paths, stored
-from lowdim.project.composition import command_for
 from lowdim.project.concurrency import files_at_rest
 from lowdim.project.graph import STAGES
+from lowdim.project.workspace import Workspace
 from lowdim.report.findings import explain
-from lowdim.report.page import Page
 from lowdim.report.summary import Report
 from lowdim.stages.job import Job
+from lowdim.startup import side_by_side
 from lowdim.storage.files import write_text
 from lowdim.views.viewer import Viewer
 
 
 def run(job: Job) -> None:
-    workspace, params, next_steps = job.workspace, job.workspace.params, {}
+    workspace, params = job.workspace, job.workspace.params
     with files_at_rest(workspace.root):
-        command = command_for(workspace.root, params)
-        if recommended := advice.of_this_run(workspace):
-            next_steps["Adopt it"] = "lowdim adopt"
-            next_steps["Or try it once"] = command_for(workspace.root, adopted(params, recommended))
+        tasks: list[Any] = [_page_class, partial(_commands, workspace)]
+        Page, (command, next_steps) = side_by_side(tasks, resources.current().n_jobs)
     records = [r for name in STAGES if name != job.stage.name and (r := workspace.record(name))]
     viewer = Viewer(stored.dataset(workspace), workspace.load("prepare", "recipe"))
     study = workspace.load("study", "result")
@@ -43,3 +45,20 @@ def run(job: Job) -> None:
         (job.staging / paths.FIGURES / f"{name}.png").write_bytes(png)
     write_text(job.staging / paths.REPORT, page.html())
     write_text(job.folder / "summary.txt", report.summary())
+
+
+def _page_class() -> Any:
+    from lowdim.report.page import Page  # matplotlib
+
+    return Page
+
+
+def _commands(workspace: Workspace) -> tuple[str, dict[str, str]]:
+    """The one that repeats this run, and those that follow its advice."""
+    from lowdim.project.composition import command_for  # Hydra
+
+    root, params, next_steps = workspace.root, workspace.params, {}
+    if recommended := advice.of_this_run(workspace):
+        next_steps["Adopt it"] = "lowdim adopt"
+        next_steps["Or try it once"] = command_for(root, adopted(params, recommended))
+    return command_for(root, params), next_steps

@@ -1,4 +1,4 @@
-# The leading components by subspace iteration, in little memory.
+# The leading components by block Lanczos iteration, in little memory.
 name: randomized_pca
 _target_: lowdim.PCA
 n_components: 0.95  # a count, a variance share, mle, or null for all
