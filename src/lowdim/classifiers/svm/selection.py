@@ -76,7 +76,7 @@ def _share_out(
     n_violators = 0.0
     for level in range(1, _BINS):
         n_violators += counts[kind, level]
-    spread = n_spread / max(n_violators - n_worst, 1)
+    spread = n_spread / max(n_violators, 1)
     for level in range(_BINS - 1, -1, -1):
         count = max(counts[kind, level], 1)
         least = spread if level else n_near / count
