@@ -2,16 +2,18 @@
 
 import sys
 
-from benchmarks import estimators, measure, pipeline, reading, scale
+from benchmarks import estimators, measure, pipeline, reading, scale, svc
 from lowdim.terminal import plain_errors
 
 CASES = {
-    "svc": estimators.svc,
+    "small": svc.small,
+    "svc": svc.large,
     "pca": estimators.pca,
     "fuzzy": estimators.fuzzy_tree,
     "reading": reading.tables,
     "copies": reading.near_copies,
-    "pipeline": pipeline.whole_runs,
+    "start": pipeline.start_up,
+    "pipeline": pipeline.whole_run,
     "sweep": pipeline.sweep,
     "memory": scale.memory,
     "growth": scale.svc_growth,

@@ -4,6 +4,8 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfTransformer
 
 import lowdim
 from lowdim.datasets import FashionMnist, Mnist
@@ -23,6 +25,26 @@ def reduced(dimensions, name="MNIST", rows=None, test_rows=None):
     X, y, new, truth = pixels(name)
     pca = lowdim.PCA(dimensions).fit(X[:rows])
     return pca.transform(X[:rows]), y[:rows], pca.transform(new[:test_rows]), truth[:test_rows]
+
+
+def clusters(classes, rows):
+    """Overlapping classes in 50 dimensions, with a quarter as many test rows."""
+    rng = np.random.default_rng(0)
+    centres = 0.6 * rng.standard_normal((classes, 50))
+    y, truth = (np.tile(np.arange(classes), each) for each in (rows, rows // 4))
+    X, new = (np.float32(centres[c] + rng.standard_normal((len(c), 50))) for c in (y, truth))
+    return X, y, new, truth
+
+
+def sparse_rows():
+    """16,000 x 50,000: documents of 100 words that follow Zipf's law, and noise as full."""
+    words = (50_000 ** np.random.default_rng(0).random(16_000 * 100)).astype(np.int32)
+    documents = np.arange(len(words), dtype=np.int32) // 100
+    counts = sparse.csr_array(
+        (np.ones(len(words), np.float32), (documents, words)), (16_000, 50_000)
+    )
+    noise = sparse.random_array(counts.shape, density=0.002, format="csr", dtype=np.float32, rng=0)
+    return {"TF-IDF": TfidfTransformer().fit_transform(counts), "noise": noise}
 
 
 def shifted(copies):

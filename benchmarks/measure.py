@@ -16,10 +16,14 @@ from pkgutil import resolve_name
 
 import numpy as np
 import psutil
+from threadpoolctl import threadpool_info
 
+from lowdim.numerics import simd
 from lowdim.numerics.resources import MB
 
-REPEAT_BELOW = 5  # seconds; a quicker fit runs three times, and its best time counts
+REPEAT_BELOW = (
+    5  # seconds; a quicker fit runs five times, or for a second, and its best time counts
+)
 
 
 @dataclass
@@ -40,31 +44,44 @@ def matmul_rate():
 def machine():
     info = Path("/proc/cpuinfo").read_text() if Path("/proc/cpuinfo").exists() else ""
     names = [line.split(":")[1].strip() for line in info.splitlines() if "model name" in line]
+    blas = next(pool for pool in threadpool_info() if pool["user_api"] == "blas")
     libraries = ("lowdim", "numpy", "numba", "scikit-learn", "dvc")
     return (
         f"{(names or [platform.processor()])[0]}, {len(names) or os.cpu_count()} cores, "
         f"{psutil.virtual_memory().total / 2**30:.0f} GB, {matmul_rate() / 1e9:.0f} GFLOP/s in "
-        f"float32. Python {platform.python_version()}, "
+        f"float32 by {blas['internal_api']} with its {blas.get('architecture')} kernel. "
+        f"The SVC's tile is for {'AVX-512' if simd.HAS_AVX512 else 'AVX2 and NEON'}. "
+        f"Python {platform.python_version()}, "
         + ", ".join(f"{name} {version(name)}" for name in libraries)
     )
 
 
-def fit(target, options, X, y, new):
-    """Fit and then predict or transform, after a warm-up. Memory is beyond that of the inputs."""
+def fit(target, options, X, y, new, patience=None):
+    """Fit and then predict or transform. Memory is the first run's, beyond that of the inputs.
+
+    None if that run takes more seconds than `patience`.
+    """
     with tempfile.TemporaryDirectory() as folder:
-        np.savez(Path(folder, "rest"), y=y, new=new)
-        path = getattr(X, "filename", None)
-        if path is None:
-            np.save(Path(folder, "X"), X)
+        Path(folder, "in").write_bytes(pickle.dumps((getattr(X, "filename", X), y, new)))
         context = multiprocessing.get_context("spawn")
-        ready = context.Value("q", 0)
-        child = context.Process(target=_fit_in_child, args=(target, options, folder, path, ready))
+        idle, began, measured = context.Value("q", 0), context.Value("d", np.inf), context.Event()
+        signals = idle, began, measured
+        child = context.Process(target=_fit_in_child, args=(target, options, folder, *signals))
         child.start()
-        peak = _watch(child.pid, child.is_alive, lambda: ready.value)
+
+        def in_first_run():
+            in_time = time.time() - began.value < (patience or np.inf)
+            return child.is_alive() and not measured.is_set() and in_time
+
+        peak = _watch(child.pid, in_first_run, lambda: idle.value)
+        if child.is_alive() and not measured.is_set():
+            child.kill()
+            return child.join()
+        child.join()
         if child.exitcode:
             raise RuntimeError(f"{target} failed")
         seconds, result, model = pickle.loads(Path(folder, "out").read_bytes())
-    return Run(seconds, max(peak - ready.value, 0) / MB, result, model)
+    return Run(seconds, max(peak - idle.value, 0) / MB, result, model)
 
 
 def command(*arguments, cwd):
@@ -80,32 +97,47 @@ def command(*arguments, cwd):
         return Run(seconds, peak / MB, log.read())
 
 
+def best(runs):
+    return min(runs, key=lambda run: run.seconds)
+
+
+def number(value):
+    return f"{value:,.{2 if value < 10 else 1 if value < 100 else 0}f}"
+
+
+def peaks(runs):
+    return " / ".join(f"{run.megabytes:,.0f}" for run in runs if run)
+
+
 def print_table(rows):
-    for number, row in enumerate(rows):
-        if number == 0:
+    for position, row in enumerate(rows):
+        if position == 0:
             print(f"| {' | '.join(row)} |\n|{' --- |' * len(row)}")
-        cells = (
-            f"{v:,.{2 if v < 10 else 1 if v < 100 else 0}f}" if isinstance(v, float) else v
-            for v in row.values()
-        )
+        cells = (number(v) if isinstance(v, float) else v for v in row.values())
         print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
-def _fit_in_child(target, options, folder, memmap, ready):
-    X = np.load(memmap, mmap_mode="r") if memmap else np.load(Path(folder, "X.npy"))
-    y, new = np.load(Path(folder, "rest.npz")).values()
+def _fit_in_child(target, options, folder, idle, began, measured):
+    X, y, new = pickle.loads(Path(folder, "in").read_bytes())
+    X = np.load(X, mmap_mode="r") if isinstance(X, str | Path) else X
+    estimator = resolve_name(target)
 
-    def once(rows):
-        model = resolve_name(target)(**options).fit(X[:rows], y[:rows])
+    def once(rows=None):
+        model = estimator(**options).fit(*((X[:rows], y[:rows]) if rows else (X, y)))
         return (model.predict if hasattr(model, "predict") else model.transform)(new[:rows]), model
 
-    once(min(2000, len(X) // 20))
-    ready.value = _anonymous(psutil.Process())
-    runs = [_timed(lambda: once(None))]
-    runs += [_timed(lambda: once(None)) for _ in range(2) if runs[0][0] < REPEAT_BELOW]
-    seconds, (result, model) = min(runs, key=lambda run: run[0])
-    ours = target.startswith("lowdim")
-    Path(folder, "out").write_bytes(pickle.dumps((seconds, result, model if ours else None)))
+    if target == "lowdim.SVC":
+        once(10_000)  # enough rows to load or compile all of its code
+    elif len(y) > 5000:
+        once(500)
+    idle.value, began.value = _anonymous(psutil.Process()), time.time()
+    seconds, (result, model) = _timed(once)
+    measured.set()  # watching would take time from a contender that uses every core
+    if seconds < REPEAT_BELOW:
+        for _ in range(max(4, int(1 / seconds))):
+            seconds = min(seconds, _timed(once)[0])
+    wanted = target.startswith(("lowdim", "sklearn.decomposition"))
+    Path(folder, "out").write_bytes(pickle.dumps((seconds, result, model if wanted else None)))
 
 
 def _timed(work):

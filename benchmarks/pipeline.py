@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -15,15 +16,38 @@ from lowdim.project.graph import STAGES
 from lowdim.project.parameters import read_params
 
 SCRIPT = Path(__file__).with_name("plain_script.py")
+CHECKOUT, FIRST_RELEASE = Path(__file__).parents[1], "c544533"
 
 
-def whole_runs():
-    data.pixels()  # download first
+def start_up():
+    """Runs that are nearly all start-up. The first of each also compiles."""
     with tempfile.TemporaryDirectory() as folder:
-        measure.command("dvc", "repro", cwd=data.project(folder, "warm-up"))
-        default = data.project(folder, "default")
-        first = measure.command("dvc", "repro", cwd=default)
-        yield _row("The default run", first, None, None, _stage_times(default))
+        default, earlier = data.project(folder, "default"), Path(folder, "earlier")
+        measure.command("git", "clone", CHECKOUT, earlier, cwd=folder)
+        measure.command("git", "checkout", FIRST_RELEASE, cwd=earlier)
+        in_turn = [_cold(root) for root in (default, earlier) * 4]
+        ours, theirs = measure.best(in_turn[::2]), measure.best(in_turn[1::2])
+        yield _row(
+            "The default `dvc repro`, cold",
+            ours,
+            f"`{FIRST_RELEASE}`",
+            theirs,
+            _stage_times(default),
+        )
+
+        X, y, *_ = data.pixels()
+        images = np.rint(255 * X[:5000]).astype(np.uint8).reshape(-1, 28, 28)
+        np.savez(Path(folder, "digits.npz"), X=images, y=y[:5000])
+        run = ["lowdim", "run", "digits.npz", "-S", "reducer=pca", "-S", "classifier=svc"]
+        imports = [sys.executable, "-c", "import sklearn, matplotlib.pyplot"]
+        ours, theirs = (
+            measure.best(measure.command(*words, cwd=folder) for _ in range(5))
+            for words in (run, imports)
+        )
+        remark = f"{ours.seconds - theirs.seconds:.1f} s more"
+        yield _row(
+            "`lowdim run` on 5,000 digits", ours, "importing `sklearn` and `pyplot`", theirs, remark
+        )
 
         bare = Path(folder, "bare")
         bare.mkdir()
@@ -34,14 +58,15 @@ def whole_runs():
         setup += " && dvc config core.check_update false && dvc repro"
         measure.command("sh", "-c", setup, cwd=bare)
         ours, theirs = (
-            min(
-                (measure.command("dvc", "repro", cwd=root) for _ in range(7)),
-                key=lambda r: r.seconds,
-            )
+            measure.best(measure.command("dvc", "repro", cwd=root) for _ in range(7))
             for root in (default, bare)
         )
         yield _row("`dvc repro` with nothing to do", ours, "a one-stage project", theirs, "")
 
+
+def whole_run():
+    data.pixels()  # download first
+    with tempfile.TemporaryDirectory() as folder:
         mnist = data.project(folder, "mnist", "dataset=mnist", "reducer.n_components=154")
         ours = measure.command("dvc", "repro", cwd=mnist)
         theirs = measure.command(
@@ -78,6 +103,13 @@ def sweep_table(root):
         return list(csv.DictReader(file))
 
 
+def _cold(root):
+    for folder in (".dvc/cache", ".dvc/tmp", "data", "reports"):
+        shutil.rmtree(root / folder, ignore_errors=True)
+    (root / "dvc.lock").unlink(missing_ok=True)
+    return measure.command("dvc", "repro", cwd=root)
+
+
 def _stage_times(root):
     times = {s: json.loads((root / paths.TIMINGS / f"{s}.json").read_text()) for s in STAGES}
     return ", ".join(f"{stage} {found['stage_seconds']:.1f}" for stage, found in times.items())
@@ -86,12 +118,10 @@ def _stage_times(root):
 def _row(case, ours, peer, theirs, remark):
     return {
         "Case": case,
-        "Peer": peer or "",
+        "Peer": peer,
         "lowdim, s": ours.seconds,
-        "Peer, s": theirs.seconds if theirs else "",
-        "Ratio": theirs.seconds / ours.seconds if theirs else "",
-        "Peak MB, lowdim / peer": " / ".join(
-            f"{run.megabytes:,.0f}" for run in (ours, theirs) if run
-        ),
+        "Peer, s": theirs.seconds,
+        "Ratio": theirs.seconds / ours.seconds,
+        "Peak MB, lowdim / peer": measure.peaks([ours, theirs]),
         "Remark": remark,
     }

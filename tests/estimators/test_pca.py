@@ -177,12 +177,36 @@ def test_iterating_from_either_side_gives_the_full_svd(shape, dtype, form):
 
 
 @pytest.mark.parametrize("shape", [(900, 400), (400, 3000)])
-@pytest.mark.parametrize(("scale", "offset"), [(1e4, 0), (1, 1e4)])
+@pytest.mark.parametrize(("scale", "offset"), [(1e4, 0), (2e5, 0), (1, 1e4)])
 def test_one_large_column_does_not_drown_the_iteration(shape, scale, offset):
     X = uneven(*shape, np.float32).toarray()
     X[:, 0] = X[:, 0] * scale + offset
     ours = PCA(10, solver="randomized").fit(sparse.csr_array(X))
     assert_allclose(ours.explained_variance_, reference(X, 10).explained_variance_, 1e-4)
+
+
+@pytest.mark.parametrize("scale", [1e-100, 1e100])
+def test_the_iteration_does_not_mind_the_unit(scale):
+    X = normal(700, 450)
+    found = PCA(10, solver="randomized").fit(scale * X).explained_variance_ / scale**2
+    assert_allclose(found, reference(X, 10).explained_variance_, 1e-5)
+
+
+@pytest.mark.parametrize("wanted", [5, 0.5])
+def test_wide_rows_that_are_all_alike_are_refused(wanted):
+    with pytest.raises(LowdimError, match="are the same"):
+        PCA(wanted, solver="randomized").fit(np.ones((450, 700)))
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+@pytest.mark.parametrize("rows", [3, slice(None)])
+@pytest.mark.filterwarnings("error")
+def test_every_solver_refuses_what_is_not_finite(solver, value, rows):
+    X = normal(30, 8)
+    X[:, :2], X[rows, 4] = 0, value
+    with pytest.raises(ValueError, match=r"contains (NaN|infinity)"):
+        PCA(2, solver=solver).fit(X)
 
 
 def test_a_variance_is_found_as_often_as_it_occurs():

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import svm
 from sklearn.datasets import make_classification
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics.pairwise import laplacian_kernel, pairwise_kernels
+from sklearn.metrics.pairwise import laplacian_kernel, pairwise_kernels, rbf_kernel
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
@@ -296,7 +296,37 @@ def test_plain_arrays_are_still_checked(value):
         model.predict(X[:, 1:])
 
 
-@pytest.mark.parametrize("n", [100, 2000])
-def test_a_kernel_that_overflows_is_refused(n):
+@pytest.mark.usefixtures("route")
+@pytest.mark.parametrize(
+    ("options", "scale"),
+    [
+        ({"kernel": "poly", "degree": 400, "gamma": 100.0}, 1),
+        ({"kernel": "poly", "gamma": 1.0}, np.where(np.arange(600) == 3, 1e103, 1)[:, None]),
+        ({"kernel": "linear"}, 1e160),
+        ({"kernel": lambda A, B: np.where(A @ B.T < -2, -np.inf, A @ B.T)}, 1),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_a_kernel_that_overflows_is_refused(options, scale):
     with pytest.raises(lowdim.LowdimError, match="overflows"):
-        SVC(kernel="poly", degree=400, gamma=100.0).fit(normal(n, 3), np.arange(n) % 2)
+        SVC(**options).fit(scale * normal(600, 3), np.arange(600) % 2)
+
+
+@pytest.mark.usefixtures("route")
+@pytest.mark.parametrize("weight", [None, "balanced"])
+def test_a_start_does_not_choose_among_equally_good_intercepts(weight):
+    for seed in range(10):  # so small a C leaves no point free
+        X, y, _ = problem("plain", n=100, seed=seed)
+        warm = SVC(class_weight=weight, warm_start=True).fit(X, y).set_params(C=0.01).fit(X, y)
+        assert_allclose(
+            warm.intercept_, SVC(C=0.01, class_weight=weight).fit(X, y).intercept_, atol=5e-3
+        )
+
+
+def test_threads_change_no_bit_of_a_kernel_from_blas():
+    X, y, new = problem("plain", n=3200, classes=4)
+    X, new, results = np.tile(X, 3), np.tile(new, 3), []
+    for n_jobs in (1, 3):
+        with lowdim.compute(n_jobs=n_jobs):
+            results.append(SVC(kernel=rbf_kernel).fit(X, y).decision_function(new))
+    assert_array_equal(*results)

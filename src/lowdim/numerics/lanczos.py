@@ -22,7 +22,7 @@ _COLUMNS = 4096  # of the basis, for one thread at a time
 
 @dataclass(frozen=True)
 class Matrix:
-    times: Callable[[np.ndarray], np.ndarray]
+    times: Callable[[np.ndarray], np.ndarray]  # of a moderate size, as its results are squared
     side: int
     dtype: type
     rounding: float  # of a product, as a share of the largest eigenvalue
@@ -67,7 +67,8 @@ def leading(
         values, rotation = _descending(small[:size, :size])
         tails, unchecked = rotation[:count, -block:], 0
         residuals = np.sqrt(np.abs(np.sum(tails @ _products(rest) * tails, axis=1)))
-        beyond = residuals > matrix.rounding * values[0]
+        beyond = residuals > 4 * np.finfo(matrix.dtype).eps * values[0]
+        beyond &= values[:count] + residuals > matrix.rounding * values[0]
         error = float(np.max(residuals[beyond] / np.abs(values[:count][beyond]), initial=0))
         if error <= tolerance or number >= _MOST_PRODUCTS:
             break

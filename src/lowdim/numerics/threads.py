@@ -33,14 +33,8 @@ def _thread_pools(api: str, n_modules: int) -> ThreadpoolController:
 
 @Borrowed
 def serial_blas() -> Iterator[None]:
-    # threadpoolctl's `limit` would be a tenth of a small fit.
-    libraries = _thread_pools("blas", len(sys.modules)).lib_controllers
-    before = [library.num_threads for library in libraries]
-    for library in libraries:
-        library.set_num_threads(1)
-    yield
-    for library, n_threads in zip(libraries, before, strict=True):
-        library.set_num_threads(n_threads)
+    with _thread_pools("blas", len(sys.modules)).limit(limits=1):
+        yield
 
 
 def serial_openmp() -> Any:

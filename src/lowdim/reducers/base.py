@@ -31,7 +31,9 @@ class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             f"Only {self.n_components_} of the {wanted} directions hold variance, and are kept."
         ]
 
-    def _rows(self, X: Any, fitting: bool = False, least_rows: int = 2) -> Rows:
+    def _rows(
+        self, X: Any, fitting: bool = False, least_rows: int = 2, finite: bool = True
+    ) -> Rows:
         if not fitting:
             check_is_fitted(self)
         X = validate_data(
@@ -40,6 +42,7 @@ class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             reset=fitting,
             accept_sparse="csr",
             dtype="numeric",
+            ensure_all_finite=finite,
             ensure_min_samples=least_rows if fitting else 1,
         )
         if is_sparse(X) and not X.has_canonical_format:

@@ -5,7 +5,7 @@ from numbers import Integral
 from typing import Any, ClassVar, Self, cast
 
 import numpy as np
-from sklearn.utils import check_array, check_random_state
+from sklearn.utils import assert_all_finite, check_array, check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
@@ -85,10 +85,12 @@ class PCA(NestedReducer):
     @serial_blas
     def fit(self, X: Any, y: Any = None) -> Self:
         self._validate_params()
-        X = self._rows(X, fitting=True)
+        X = self._rows(X, fitting=True, finite=False)
         n, width = X.shape
         self.check_components(self.most_components(n, width), f"{n:,} rows of {width:,} features")
         self.solver_ = self._choose_solver(n, width)
+        if self.solver_ != "covariance":  # which checks its sums instead, to read the rows once
+            assert_all_finite(X, input_name="X")
         self._adopt(self._decompose(X))
         return self
 

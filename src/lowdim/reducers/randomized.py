@@ -1,7 +1,7 @@
 """The leading directions of data that is large both ways, by iterating from a random start."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from operator import iadd
 from typing import Self
@@ -14,7 +14,7 @@ from lowdim.numerics.blocks import BLOCK_CELLS, Rows, is_sparse, map_blocks, sto
 from lowdim.numerics.devices import matmul
 from lowdim.numerics.moments import Moments, column_moments
 from lowdim.reducers.components import count_for_share
-from lowdim.reducers.spectrum import Spectrum
+from lowdim.reducers.spectrum import Spectrum, require_variance
 
 MOST_FOR_A_SHARE = 2048  # the search for a variance share gives up beyond this many components
 _TOLERANCE, _ROUGH = 1e-4, 0.1  # for residuals; a variance is off by about the square
@@ -32,6 +32,7 @@ def leading_spectrum(X: Rows, wanted: int | float, rng: np.random.RandomState) -
     count = min(_FIRST_GUESS, limit)
     while True:
         rough = _iterate(X, columns, count, rng, _ROUGH)
+        require_variance(rough)
         missing = wanted - rough.shares.sum()
         if missing <= 0 or count == limit or rough.rank < count:
             needed = count_for_share(rough.shares, wanted)
@@ -62,8 +63,10 @@ def _iterate(
 ) -> Spectrum:
     def attempt(block: int, dtype: type) -> Spectrum:
         scatter = _Scatter.for_finding(count, block, X, columns.mean.astype(dtype))
-        matrix = lanczos.Matrix(scatter.times, scatter.rows.shape[1], dtype, _ROUNDING[dtype])
+        side = scatter.rows.shape[1]
+        matrix = lanczos.Matrix(lambda v: scatter.times(v) / total, side, dtype, _ROUNDING[dtype])
         found = lanczos.leading(matrix, count, block, tolerance, rng)
+        found = replace(found, values=found.values * total)
         if found.error > max(tolerance, 1e-3):
             warnings.warn(
                 f"the spectrum is almost flat, and the variances may be off by {found.error:.1%}, "
@@ -75,9 +78,10 @@ def _iterate(
         return Spectrum(n, columns.mean, columns.scatter / (n - 1), variances, axes)
 
     n, block, found = X.shape[0], max(16 if is_sparse(X) else 32, count // 8), None
+    total = float(columns.scatter.sum()) or 1.0
     # Sparse products wait for memory, so float32 halves their time. It stands only if it can tell
     # the last variance from its rounding, which follows the first variance and the offset.
-    if is_sparse(X) and X.dtype == np.float32 and _TAME[0] < columns.scatter.sum() < _TAME[1]:
+    if is_sparse(X) and X.dtype == np.float32 and _TAME[0] < total < _TAME[1]:
         quick = attempt(block, np.float32)
         rounding = _ROUNDING[np.float32] * (
             quick.variances.max(initial=0) + columns.mean @ columns.mean

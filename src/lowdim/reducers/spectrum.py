@@ -5,6 +5,7 @@ from functools import partial, reduce
 
 import numpy as np
 from scipy import linalg
+from sklearn.utils import assert_all_finite
 
 from lowdim.errors import Cure, LowdimError
 from lowdim.numerics import resources
@@ -74,7 +75,10 @@ def sum_scatter(X: Rows, dtype: type, step: int | None = None) -> Moments:
         title="PCA",
         distribute=True,
     )
-    return reduce(Moments.absorb, sums)
+    with np.errstate(invalid="ignore"):
+        moments = reduce(Moments.absorb, sums)
+    assert_all_finite(moments.mean, input_name="X")
+    return moments
 
 
 def from_scatter(moments: Moments, data_type: type, product_type: type) -> Spectrum:

@@ -6,7 +6,7 @@ import numpy as np
 
 from lowdim.classifiers.svm import copies, selection, smo
 from lowdim.classifiers.svm.matrices import CHEAP, KernelMatrix, padded
-from lowdim.classifiers.svm.problem import Effort, Points
+from lowdim.classifiers.svm.points import Effort, Points
 from lowdim.classifiers.svm.row_cache import RowCache
 from lowdim.numerics.threads import stop_if_abandoned
 
@@ -43,10 +43,13 @@ def solve(
         part = points[chosen]
         violators = (urgency[chosen] > 0) & ~part.free()
 
-        steps = min(_ROUND_WORK // len(chosen), effort.most_steps - effort.steps)
+        allowed = min(_ROUND_WORK // len(chosen), effort.most_steps - effort.steps)
         levelled = part.gradient - survey.intercept  # near zero, float32 has digits to spare
-        steps = smo.optimise(working.gram, levelled, part.beta, part.limits, round_tol, steps)
-        effort.steps += max(steps, 1)
+        steps = smo.optimise(working.gram, levelled, part.beta, part.limits, round_tol, allowed)
+        effort.steps += steps or allowed  # no step at all means that the digits have run out
+        if not np.isfinite(levelled).all():
+            gradient.fill(np.nan)  # the kernel has overflowed
+            return
         moves = part.beta - beta[chosen]
         beta[chosen], moved = part.beta, np.flatnonzero(moves)
         gradient -= cache.sums(moves[moved], chosen[moved], part.free()[moved], survey.n_free)

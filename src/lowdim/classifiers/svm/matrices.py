@@ -1,5 +1,6 @@
 """A kernel matrix that is never held whole: choose some columns, then ask for rows by number."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -11,7 +12,7 @@ from lowdim.classifiers.svm import copies, products
 from lowdim.numerics import devices
 from lowdim.numerics.blocks import spans
 from lowdim.numerics.kernels import Kernel
-from lowdim.numerics.threads import serial_blas, stop_if_abandoned, thread_map
+from lowdim.numerics.threads import stop_if_abandoned, thread_map
 
 Entries: TypeAlias = Callable[[np.ndarray, np.ndarray], Any]  # from row and column numbers
 
@@ -21,6 +22,8 @@ _READ = 6  # what reading a stored entry costs
 _PIECE = 2**26  # multiplications for one thread at a time: a millisecond or two
 _WHOLE_PANELS = 64  # columns, on any processor
 _BAND = 32 * products.TILE_ROWS
+_NEAR_CELLS = 2**17
+_FUSED = {"rbf": 12, "linear": 0}  # and what each adds to the cost of the product
 _NONE = np.empty(0, np.int64)
 
 
@@ -33,6 +36,7 @@ def padded(length: int, dtype: np.dtype) -> int:
 class KernelMatrix:
     dtype: np.dtype
     cost: int  # of an entry, in multiplications
+    is_repeatable: bool  # an entry has the same bits in whichever block it is computed
     prepare: Callable[["KernelMatrix", np.ndarray], "Columns"]
 
     def columns(self, index: np.ndarray) -> "Columns":
@@ -49,12 +53,11 @@ class KernelMatrix:
                 out[: band.start, size:] = 0
 
 
-class Columns:
-    """Some columns of a matrix, whose blocks come from a function."""
+class Columns(ABC):
+    """Some columns of a matrix, made ready for many rows."""
 
-    def __init__(self, entries: Entries, matrix: KernelMatrix, index: np.ndarray) -> None:
-        self._entries, self.matrix, self.index = entries, matrix, index
-        self.width = padded(len(index), matrix.dtype)
+    def __init__(self, matrix: KernelMatrix, index: np.ndarray) -> None:
+        self.matrix, self.index, self.width = matrix, index, padded(len(index), matrix.dtype)
 
     def block(self, rows: np.ndarray) -> np.ndarray:
         out = np.empty((len(rows), self.width), self.matrix.dtype)
@@ -94,13 +97,11 @@ class Columns:
         _in_pieces(work, len(self.index), known * _READ + (len(rows) - known) * self.matrix.cost)
         return totals[: len(self.index)]
 
+    @abstractmethod
     def _fill(
         self, out: np.ndarray, slots: np.ndarray, offset: int, rows: np.ndarray, part: slice
     ) -> None:
-        start, stop = offset + part.start, offset + part.stop
-        with serial_blas:
-            out[slots, start:stop] = self._entries(rows, self.index[part])
-        out[slots, stop : offset + padded(part.stop, out.dtype)] = 0
+        """Write a part of the columns, and its padding, at its own place after `offset`."""
 
     def _accumulate(
         self, totals: np.ndarray, weights: np.ndarray, rows: np.ndarray, part: slice
@@ -112,56 +113,71 @@ class Columns:
             products.accumulate_stored(totals, weights[band.start :], block, slots, 0)
 
 
-class _Packed(Columns):
-    """Each entry goes from the factors to its place, or into its sum, in one compiled step."""
-
-    def __init__(
-        self,
-        left: np.ndarray,
-        right: np.ndarray,
-        gaussian: bool,
-        matrix: KernelMatrix,
-        index: np.ndarray,
-    ) -> None:
-        self._left, self._gaussian, self.matrix, self.index = left, gaussian, matrix, index
-        self._panels = products.pack(right, index, gaussian)
-        self.width = padded(len(index), matrix.dtype)
+class _Given(Columns):
+    def __init__(self, entries: Entries, matrix: KernelMatrix, index: np.ndarray) -> None:
+        super().__init__(matrix, index)
+        self._entries = entries
 
     def _fill(
         self, out: np.ndarray, slots: np.ndarray, offset: int, rows: np.ndarray, part: slice
     ) -> None:
-        panels = self._panels_of(part)
-        products.fill(out, slots, offset + part.start, self._left, rows, panels, self._gaussian)
+        start, stop = offset + part.start, offset + part.stop
+        block = np.reshape(self._entries(rows, self.index[part]), (len(rows), stop - start))
+        out[slots, start:stop] = block
+        out[slots, stop : offset + padded(part.stop, out.dtype)] = 0
+
+
+class _Packed(Columns):
+    """An RBF or linear entry goes from the factors to its place, or its sum, in one step."""
+
+    def __init__(
+        self,
+        kernel: Kernel,
+        left: np.ndarray,
+        right: np.ndarray,
+        matrix: KernelMatrix,
+        index: np.ndarray,
+    ) -> None:
+        super().__init__(matrix, index)
+        self._kernel, self._left, self._gaussian = kernel, left, kernel.name == "rbf"
+        self._panels = products.pack(right, index, self._gaussian)
+
+    def _fill(
+        self, out: np.ndarray, slots: np.ndarray, offset: int, rows: np.ndarray, part: slice
+    ) -> None:
+        panels, start = self._panels_of(part), offset + part.start
+        if self._kernel.name in _FUSED:
+            return products.fill(out, slots, start, self._left, rows, panels, self._gaussian)
+        width = len(panels) * panels.shape[2]
+        for band in spans(len(rows), _NEAR_CELLS // width + products.TILE_ROWS):
+            block = np.empty((len(rows[band]), width), out.dtype)
+            products.fill(block, np.arange(len(block)), 0, self._left, rows[band], panels, False)
+            out[slots[band], start : start + width] = self._kernel.finish(block)
+        return None
 
     def _accumulate(
         self, totals: np.ndarray, weights: np.ndarray, rows: np.ndarray, part: slice
     ) -> None:
+        if self._kernel.name not in _FUSED:
+            return super()._accumulate(totals, weights, rows, part)
         panels = self._panels_of(part)
-        products.accumulate(totals, weights, self._left, rows, panels, self._gaussian)
+        return products.accumulate(totals, weights, self._left, rows, panels, self._gaussian)
 
     def _panels_of(self, part: slice) -> np.ndarray:
         lanes = self._panels.shape[2]
         return self._panels[part.start // lanes : -(-part.stop // lanes)]
 
 
-def of_entries(entries: Entries, dtype: Any = np.float64, cost: int = 128) -> KernelMatrix:
-    return KernelMatrix(np.dtype(dtype), cost, partial(Columns, entries))
+def of_entries(entries: Entries, dtype: Any = np.float64) -> KernelMatrix:
+    return KernelMatrix(np.dtype(dtype), 2 * COSTLY, False, partial(_Given, entries))
 
 
 def of_factors(kernel: Kernel, left: np.ndarray, right: np.ndarray) -> KernelMatrix:
     """The points of both sides are given as the kernel's left factors."""
     if devices.uses_torch():
         return of_entries(_on_torch(kernel, left, right), left.dtype)
-    gaussian = kernel.name == "rbf"
-    cost = left.shape[1] + 12 * gaussian
-    packed = KernelMatrix(left.dtype, cost, partial(_Packed, left, right, gaussian))
-    if gaussian or kernel.name == "linear":
-        return packed
-
-    def entries(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        return kernel.finish(packed.columns(columns).block(rows))[:, : len(columns)]
-
-    return of_entries(entries, left.dtype, cost + 128)
+    cost = left.shape[1] + _FUSED.get(kernel.name, 48)
+    return KernelMatrix(left.dtype, cost, True, partial(_Packed, kernel, left, right))
 
 
 def _in_pieces(work: Callable[[slice], None], n_columns: int, column_cost: int) -> None:

@@ -2,20 +2,20 @@
 
 import threading
 from dataclasses import dataclass
-from itertools import combinations_with_replacement
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from lowdim.classifiers.svm import dual, shrinking, smo
 from lowdim.classifiers.svm.matrices import COSTLY, KernelMatrix, padded
-from lowdim.classifiers.svm.problem import Effort, NeedsFloat64, Points
+from lowdim.classifiers.svm.points import Effort, NeedsFloat64, Points
 from lowdim.classifiers.svm.row_cache import Segment
 from lowdim.classifiers.svm.smo import Solution
 from lowdim.numerics import resources
 from lowdim.numerics.blocks import allocate
 from lowdim.numerics.progress import progress
-from lowdim.numerics.threads import thread_map
+from lowdim.numerics.threads import serial_blas, thread_map
 
 _SMALL = 768  # rows of a class, up to which its pairs get their whole kernel
 _BAND = 512  # rows of several small classes, which are solved in one call
@@ -40,6 +40,7 @@ def workspace(counts: np.ndarray, dtype: Any) -> int:
     return squares + 200 * rows + 16 * len(counts) * int(counts.sum() + len(counts))
 
 
+@serial_blas
 def solve(problem: Problem, start: np.ndarray | None = None) -> Solution:
     """`start` is the coefficients of any problem on the same rows, best a similar one."""
     n_classes, n_rows = len(problem.counts), len(problem.costs)
@@ -51,14 +52,14 @@ def solve(problem: Problem, start: np.ndarray | None = None) -> Solution:
         converged=np.zeros(n_pairs, bool),
     )
     starts = np.concatenate([[0], np.cumsum(problem.counts)])
-    _solve_small(problem, starts, solution)
+    _solve_by_bands(problem, starts, solution)
     if len(left := np.flatnonzero(~solution.converged & (solution.steps < problem.most_steps))):
-        _solve_large(problem, starts, left, solution)
+        _solve_one_by_one(problem, starts, left, solution)
     return solution
 
 
-def _solve_small(problem: Problem, starts: np.ndarray, solution: Solution) -> None:
-    """Classes are gathered into bands, and each call solves all the pairs between two bands."""
+def _solve_by_bands(problem: Problem, starts: np.ndarray, solution: Solution) -> None:
+    """Small classes form bands, and each call solves all the pairs between two bands."""
     matrix, small = problem.matrix, np.flatnonzero(problem.counts <= _SMALL)
     if len(small) < 2:
         return
@@ -85,7 +86,7 @@ def _solve_small(problem: Problem, starts: np.ndarray, solution: Solution) -> No
 
     list(thread_map(within, range(len(rows))))
     if len(rows) > 1:
-        tasks = [(i, j) for i, j in combinations_with_replacement(range(len(rows)), 2) if i < j]
+        tasks = list(combinations(range(len(rows)), 2))
         list(progress(thread_map(between, tasks), "SVC pairs", len(tasks)))
 
 
@@ -100,16 +101,16 @@ def _bands(classes: np.ndarray, counts: np.ndarray) -> list[np.ndarray]:
     return [np.array(band) for band in bands]
 
 
-def _solve_large(
+def _solve_one_by_one(
     problem: Problem, starts: np.ndarray, numbers: np.ndarray, solution: Solution
 ) -> None:
-    """Threads take whole pairs, and share a pair if there are few."""
+    """The large pairs, and small ones that are slow. Threads share a pair if there are few."""
     matrix, run, dtype = problem.matrix, resources.current(), problem.matrix.dtype
     first, second = (side[numbers].tolist() for side in np.triu_indices(len(problem.counts), 1))
     most_rows = int((problem.counts[first] + problem.counts[second]).max())
     least = workspace(problem.counts, dtype)
     spare = max(run.memory - least * min(run.n_jobs, len(numbers)), 0) // 2
-    shared = spare // 2 if len(numbers) > 1 and matrix.cost > COSTLY else 0
+    shared = spare // 2 if len(numbers) > 1 and matrix.cost > COSTLY and matrix.is_repeatable else 0
     own_cells = (spare - shared) // min(run.n_jobs, len(numbers)) // dtype.itemsize
     buffers = threading.local()
 
@@ -133,9 +134,13 @@ def _solve_large(
         signs = np.repeat([1.0, -1.0], problem.counts[[a, b]])
         places = np.where(signs > 0, b - 1, a), rows
         beta, errors = solution.coefficients[places], problem.kernel_errors[rows]
-        points = Points(signs * problem.costs[rows], beta, signs, errors)
+        points = Points(signs * problem.costs[rows], beta, np.empty(len(rows)), errors)
         effort = Effort(problem.tol, problem.most_steps, report, int(solution.steps[number]))
+        was_warm = beta.any()
         shrinking.solve(points, segments, buffers.squares, buffers.rows, effort)
+        if was_warm and not points.survey().is_pinned and effort.steps < problem.most_steps:
+            beta[:] = 0  # or the intercept would depend on the start
+            shrinking.solve(points, segments, buffers.squares, buffers.rows, effort)
         segments.clear()
         survey = points.survey()
         solution.coefficients[places], solution.intercepts[number] = beta, survey.intercept

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from lowdim.classifiers.svm import dual, smo
-from lowdim.classifiers.svm.problem import Effort, Points
+from lowdim.classifiers.svm.points import Effort, Points
 from lowdim.classifiers.svm.row_cache import RowCache, Segment
 from lowdim.numerics.resources import MB
 
@@ -24,9 +24,10 @@ def solve(
     storage: np.ndarray,
     effort: Effort,
 ) -> None:
-    """In place, from the weights in `points`, whose gradient is still that of zero weights."""
+    """In place, from the weights in `points`."""
     cache, beta, gradient = RowCache(segments, storage), points.beta, points.gradient
     matrix, rows = cache.matrix, cache.rows
+    gradient[:] = np.sign(points.limits)
     if beta.any():
         smo.make_feasible(beta, points.limits)
         support, free = np.flatnonzero(beta), points.free()

@@ -17,8 +17,8 @@ from lowdim.numerics.simd import if_at_least, larger, largest, load, multiply_ad
 
 _LINE_BYTES = 64
 _LEAST_CURVATURE = 1e-12  # libsvm's stand-in, for duplicates and indefinite kernels
-_FAR = 1e30
-# The rows of a working set's state. A point that cannot rise or fall has `_FAR` there, else zero.
+_OVERFLOW = 1e140  # a gradient whose square is still finite
+# The rows of a working set's state. A point that cannot rise or fall has `_far` there, else zero.
 _GRADIENT, _NO_RISE, _NO_FALL, _DIAGONAL, _NUMBER = range(5)
 _STEPS_PER_POINT = 100  # a small pair that takes more is left to the solver that can be stopped
 
@@ -28,6 +28,7 @@ class Survey(NamedTuple):
     intercept: float  # libsvm's: the free points' mean gradient, or else the middle of those two
     worst: float  # the farther of those two from the intercept
     n_free: int
+    is_pinned: bool  # some point is free by more than rounding, so only this intercept is right
     rounding: float  # how far the kernel's errors may have moved a gradient
 
 
@@ -43,6 +44,7 @@ def survey(
     gradient: np.ndarray, beta: np.ndarray, limits: np.ndarray, kernel_errors: np.ndarray
 ) -> Survey:
     highest, lowest, total, n_free, rounding = -np.inf, np.inf, 0.0, 0, 0.0
+    is_pinned, is_finite = False, True
     for k in range(len(beta)):
         can_rise, can_fall = _can_rise(beta[k], limits[k]), _can_fall(beta[k], limits[k])
         if (gradient[k] > highest) & can_rise:
@@ -51,10 +53,14 @@ def survey(
             lowest = gradient[k]
         if can_rise & can_fall:
             total, n_free = total + gradient[k], n_free + 1
+            is_pinned |= 1e-9 < beta[k] / limits[k] < 1 - 1e-9
+        is_finite &= abs(gradient[k]) < _OVERFLOW
         rounding += (kernel_errors[k] * beta[k]) ** 2
+    if not is_finite:
+        highest = total = np.nan
     middle = total / n_free if n_free else (highest + lowest) / 2
     worst = max(highest - middle, middle - lowest)
-    return Survey(highest - lowest, middle, worst, n_free, rounding**0.5)
+    return Survey(highest - lowest, middle, worst, n_free, is_pinned, rounding**0.5)
 
 
 @compiled()
@@ -110,7 +116,7 @@ def optimise(
             _mark(state, k, beta[k], limits[k])
         else:
             state[_GRADIENT, k] = state[_DIAGONAL, k] = 0
-            state[_NO_RISE, k] = state[_NO_FALL, k] = _FAR
+            state[_NO_RISE, k] = state[_NO_FALL, k] = _far(state)
     steps, i = 0, _shift_gradient(state, gram, 0, 0, 0.0)
     while steps < most_steps and i < size:
         j, gap = _best_partner(state, gram, i)
@@ -167,14 +173,19 @@ def solve_small_pairs(
                 errors = vectors[3, :size]
                 for k in range(size):
                     rival, row = (b - 1, starts[a] + k) if k < n_a else (a, starts[b] + k - n_a)
-                    gradient[k], errors[k] = 1.0 if k < n_a else -1.0, kernel_errors[row]
-                    beta[k], limits[k] = solution.coefficients[rival, row], gradient[k] * costs[row]
+                    limits[k] = costs[row] if k < n_a else -costs[row]
+                    beta[k], errors[k] = solution.coefficients[rival, row], kernel_errors[row]
                     for padding in range(size, width):
                         gram[k, padding] = 0
-                _start_from(gram, gradient, beta, limits)
                 allowed = min(most_steps, _STEPS_PER_POINT * size)
-                solution.steps[pair] = optimise(gram, gradient, beta, limits, tol, allowed)
-                found = survey(gradient, beta, limits, errors)
+                while True:
+                    was_warm = _start_from(gram, gradient, beta, limits)
+                    solution.steps[pair] = optimise(gram, gradient, beta, limits, tol, allowed)
+                    found = survey(gradient, beta, limits, errors)
+                    if found.is_pinned or not was_warm:
+                        break
+                    for k in range(size):  # or the intercept would depend on the start
+                        beta[k] = 0
                 solution.converged[pair] = found.violation < tol
                 solution.intercepts[pair], rounding = found.intercept, max(rounding, found.rounding)
                 for k in range(size):
@@ -196,16 +207,21 @@ def _can_fall(beta: float, limit: float) -> bool:
 
 
 @inlined
+def _far(state: np.ndarray) -> float:
+    return 1e30 if state.itemsize == 4 else 1e10 * _OVERFLOW
+
+
+@inlined
 def _mark(state: np.ndarray, k: int, beta: float, limit: float) -> None:
-    state[_NO_RISE, k] = 0.0 if _can_rise(beta, limit) else _FAR
-    state[_NO_FALL, k] = 0.0 if _can_fall(beta, limit) else _FAR
+    state[_NO_RISE, k] = 0.0 if _can_rise(beta, limit) else _far(state)
+    state[_NO_FALL, k] = 0.0 if _can_fall(beta, limit) else _far(state)
 
 
 @inlined
 def _shift_gradient(state: np.ndarray, gram: np.ndarray, i: int, j: int, move: float) -> int:
     """Follow a move from `j` to `i`, and find the highest gradient among points that can rise."""
     where = simd.zeros(state, _LINE_BYTES)
-    best = where - _FAR
+    best = where - _far(state)
     for k in range(0, state.shape[1], _LINE_BYTES // state.itemsize):
         change = load(gram, (j, k), best) - load(gram, (i, k), best)
         gradient = multiply_add(move, change, load(state, (_GRADIENT, k), best))
@@ -234,14 +250,19 @@ def _best_partner(state: np.ndarray, gram: np.ndarray, i: int) -> tuple[int, flo
 @inlined
 def _start_from(
     gram: np.ndarray, gradient: np.ndarray, beta: np.ndarray, limits: np.ndarray
-) -> None:
-    """Bring the gradient from zero weights to those in `beta`."""
+) -> bool:
+    """Set the gradient for the weights in `beta`, and say whether there are any."""
     make_feasible(beta, limits)
+    is_warm = False
+    for k in range(len(beta)):
+        gradient[k] = 1.0 if limits[k] > 0 else -1.0
     for i in range(len(beta)):
         if beta[i] != 0:
+            is_warm = True
             for k in range(len(beta)):
                 gradient[k] -= beta[i] * gram[i, k]
     rescale(gradient, beta, limits)
+    return is_warm
 
 
 @inlined

@@ -70,6 +70,7 @@ class SVC(Classifier):
         self.decision_function_shape = decision_function_shape
         self.warm_start = warm_start
 
+    @serial_blas
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         # Late, because Numba is slow to import, and a check of the options does not need it.
         from lowdim.classifiers.svm.training import Training
@@ -86,9 +87,9 @@ class SVC(Classifier):
                 f"Every row of class {self.classes_[counts.argmin()]} has zero weight. "
                 "Give it some weight, or leave its rows out."
             )
-        steps = self.max_iter if self.max_iter > 0 else max(10**7, 100 * len(X))
+        steps = min(int(self.max_iter), 2**62) if self.max_iter > 0 else max(10**7, 100 * len(X))
         start = self._start(codes, order)
-        training = Training(order, counts, costs[order], float(self.tol), int(steps), start)
+        training = Training(order, counts, costs[order], float(self.tol), steps, start)
 
         if self.kernel == "precomputed":
             solution, self.precision_ = training.on_matrix(X), "float64"
@@ -111,17 +112,18 @@ class SVC(Classifier):
         self.dual_coef_ = self._sign * solution.coefficients.compress(is_support, axis=1)
         self.intercept_ = self._sign * solution.intercepts
         if self.kernel == "linear":
-            self.intercept_ -= np.einsum("ij,j->i", self.coef_, self.centre_)
+            self.intercept_ -= self.coef_ @ self.centre_
         self.n_iter_ = solution.steps
         if not solution.converged.all():
             warnings.warn(
                 f"The solver stopped after {self.n_iter_.max():,} steps, before it converged. "
                 "Scale the features, lower C, or raise max_iter.",
                 ConvergenceWarning,
-                stacklevel=2,
+                stacklevel=3,
             )
         return self
 
+    @serial_blas
     def predict(self, X: Any) -> np.ndarray:
         from lowdim.classifiers.svm.deciding import Electorate
         from lowdim.classifiers.svm.winners import winners
@@ -193,6 +195,7 @@ class SVC(Classifier):
         start[:, self.support_] = self._sign * self.dual_coef_
         return start[:, order]
 
+    @serial_blas
     def _poll(self, X: Any, summarise: Callable[[Any], np.ndarray], wanted: str) -> np.ndarray:
         from lowdim.classifiers.svm.deciding import Electorate
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from lowdim.classifiers.svm import matrices, pairs
-from lowdim.classifiers.svm.problem import NeedsFloat64
+from lowdim.classifiers.svm.points import NeedsFloat64
 from lowdim.classifiers.svm.smo import Solution
 from lowdim.errors import LowdimError
 from lowdim.numerics import resources
@@ -52,7 +52,7 @@ class Training:
         )
         points = map_rows(lambda rows: kernel.left(X[rows], dtype), self.order, X.shape[1])
         errors = _float32_errors(kernel, points) if dtype is np.float32 else None
-        if errors is not None and not 0 < errors.max() < self.tol:
+        if errors is not None and not 0 < errors.max() < self.tol:  # zero may be an underflow
             raise NeedsFloat64
         with resources.using(memory=resources.current().memory - held):
             return self._solve(matrices.of_factors(kernel, points, points), errors)
