@@ -1,4 +1,4 @@
-"""Time and memory beside peers. `make bench` runs them; docs/performance.md has the results."""
+"""lowdim beside its peers, in one run. `make bench` prints the tables of docs/."""
 
 import os
 

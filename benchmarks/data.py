@@ -27,12 +27,12 @@ def reduced(dimensions, name="MNIST", rows=None, test_rows=None):
     return pca.transform(X[:rows]), y[:rows], pca.transform(new[:test_rows]), truth[:test_rows]
 
 
-def clusters(classes, rows):
-    """Overlapping classes in 50 dimensions, with a quarter as many test rows."""
+def clusters(classes, rows, width):
+    """Overlapping classes, with a quarter as many test rows."""
     rng = np.random.default_rng(0)
-    centres = 0.6 * rng.standard_normal((classes, 50))
+    centres = 0.6 * rng.standard_normal((classes, width))
     y, truth = (np.tile(np.arange(classes), each) for each in (rows, rows // 4))
-    X, new = (np.float32(centres[c] + rng.standard_normal((len(c), 50))) for c in (y, truth))
+    X, new = (np.float32(centres[c] + rng.standard_normal((len(c), width))) for c in (y, truth))
     return X, y, new, truth
 
 

@@ -17,11 +17,11 @@ PATIENCE = {"ThunderSVM": 30}  # seconds. It takes many minutes on the large cas
 
 def small():
     shapes = [(2, 40), (4, 40), (10, 100), (26, 45), (40, 8), (77, 30), (200, 4), (1000, 4)]
-    for classes, rows in shapes:
-        X, y, new, _ = data.clusters(classes, rows)
+    for classes, rows, width in [*((*shape, 50) for shape in shapes), (4, 16, 2000)]:
+        X, y, new, _ = data.clusters(classes, rows, width)
         ours, peers = _contest(X, y, new)
-        case = {"Classes x rows": f"{classes:,} x {rows}", "lowdim, ms": 1000 * ours.seconds}
-        yield case | _ratios(ours, peers)
+        case = f"{classes:,} x {rows}" + f", {width:,} features" * (width != 50)
+        yield {"Classes x rows": case, "lowdim, ms": 1000 * ours.seconds} | _ratios(ours, peers)
 
 
 def large():

@@ -84,10 +84,11 @@ def _solve_by_bands(problem: Problem, starts: np.ndarray, solution: Solution) ->
         if smo.solve_small_pairs(*bands, block, *given, solution) > problem.tol / 4:
             raise NeedsFloat64
 
-    list(thread_map(within, range(len(rows))))
+    task_bytes = 40 * max(n for n, _ in shapes) ** 2  # a block, and a pair's kernel in float64
+    list(thread_map(within, range(len(rows)), task_bytes))
     if len(rows) > 1:
         tasks = list(combinations(range(len(rows)), 2))
-        list(progress(thread_map(between, tasks), "SVC pairs", len(tasks)))
+        list(progress(thread_map(between, tasks, task_bytes), "SVC pairs", len(tasks)))
 
 
 def _bands(classes: np.ndarray, counts: np.ndarray) -> list[np.ndarray]:

@@ -29,6 +29,8 @@ def winners(electorate: Electorate, X: np.ndarray) -> np.ndarray:
     own_pairs = [electorate.pairs_of(c) for c in range(n_classes)]
     cost = np.mean([len(own.vectors) for own, _ in own_pairs]) / len(electorate.vectors)
 
+    trial_bytes = 8 * _ROWS * (len(electorate.vectors) // 4 + 3 * X.shape[1] + n_classes**2)
+
     def try_class(rows: np.ndarray) -> None:
         own, pairs = own_pairs[c := guesses[rows[0]]]
         leads = own.tally(X[rows], "decisions").decisions[pairs, : len(rows)]
@@ -40,7 +42,8 @@ def winners(electorate: Electorate, X: np.ndarray) -> np.ndarray:
     for _ in range(2 if cost < 0.6 * np.mean(guesses[sample] == found[sample]) else 0):
         waiting = (np.flatnonzero((found < 0) & (guesses == c)) for c in range(n_classes))
         trials = [rows[part] for rows in waiting for part in spans(len(rows), _ROWS)]
-        list(progress(thread_map(try_class, trials, ahead=8), "Predicting", len(trials)))
+        tried = thread_map(try_class, trials, trial_bytes, ahead=8)
+        list(progress(tried, "Predicting", len(trials)))
     if len(rest := np.flatnonzero(found < 0)):
         found[rest] = _by_full_vote(electorate, taken(X, rest))
     return found
