@@ -52,9 +52,7 @@ def test_one_is_not_one_point_zero(clone):
 
 
 def test_a_change_of_source_or_of_a_library_reruns_its_stages(clone, monkeypatch, tmp_path):
-    clone.edit(
-        "src/lowdim/classifiers/svm/svc.py", "self.classes_[winners]", "self.classes_[0 * winners]"
-    )
+    clone.edit("src/lowdim/classifiers/svm/svc.py", "classes_[winners(", "classes_[0 * winners(")
     assert ran(clone.dvc("repro")) == FROM_TRAIN
     assert clone.metrics["accuracy"] == 0.3333
     upgraded = tmp_path / "site" / "matplotlib-99.dist-info"
