@@ -131,7 +131,9 @@ def test_queued_experiments_run_their_snapshot_side_by_side(clone):
     clone.commit()
     clone.dvc("exp", "run", "--queue", "-n", "own", "-S", "classifier=mine")
     clone.dvc("exp", "run", "--queue", "-n", "wide", "-S", "reducer.n_components=3")
-    clone.edit("src/lowdim/classifiers/svm/svc.py", "self.classes_[winners]", "1 / 0")
+    clone.edit(
+        "src/lowdim/classifiers/svm/svc.py", "classes_[winners(", "classes_[1 / 0 * winners("
+    )
     clone.edit("src/mine.py", "[0] * len(X)", "1 / 0")
     clone.dvc("exp", "run", "--run-all", "--jobs", "2")
     assert all(name in clone.dvc("exp", "show", "--csv") for name in ("own", "wide", "0.3333"))

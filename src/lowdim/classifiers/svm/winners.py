@@ -39,7 +39,8 @@ def winners(electorate: Electorate, X: np.ndarray) -> np.ndarray:
         strongest = leads.argmin(axis=0)
         guesses[rows] = strongest + (strongest >= c)
 
-    for _ in range(2 if cost < 0.6 * np.mean(guesses[sample] == found[sample]) else 0):
+    missed = np.mean(guesses[sample] != found[sample])
+    for _ in range(2 if cost * (1 + missed) + missed < 0.9 else 0):  # of a full vote's cost
         waiting = (np.flatnonzero((found < 0) & (guesses == c)) for c in range(n_classes))
         trials = [rows[part] for rows in waiting for part in spans(len(rows), _ROWS)]
         tried = thread_map(try_class, trials, trial_bytes, ahead=8)
