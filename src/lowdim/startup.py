@@ -15,7 +15,7 @@ from types import ModuleType
 from typing import Any
 
 # scikit-learn's core imports these, and few estimators use them.
-_RARELY_USED = ("scipy.stats", "pandas")
+_RARELY_USED = ("scipy.stats", "pandas", "numpy.f2py", "numpy.testing", "asyncio")
 _is_own = ContextVar("is_own", default=False)
 
 
@@ -41,16 +41,28 @@ class _StandIn(ModuleType):
         self.withdraw()
         return getattr(import_module(self.__name__), name)
 
+    def enter(self) -> None:
+        if self.__name__ not in sys.modules:
+            for holder, key in self._places():
+                holder[key] = self
+
     def withdraw(self) -> None:
-        if sys.modules.get(self.__name__) is self:
-            del sys.modules[self.__name__]
+        for holder, key in self._places():
+            if holder.get(key) is self:
+                del holder[key]
+
+    def _places(self) -> Iterator[tuple[dict[str, Any], str]]:
+        package, _, own_name = self.__name__.rpartition(".")
+        yield sys.modules, self.__name__
+        if package:
+            yield vars(import_module(package)), own_name
 
 
 def import_scikit_learn() -> None:
     """Ahead of its first use, in a third of the time."""
     with ExitStack() as afterwards:
         for stand_in in map(_StandIn, _RARELY_USED if _is_own.get() else ()):
-            sys.modules.setdefault(stand_in.__name__, stand_in)
+            stand_in.enter()
             afterwards.callback(stand_in.withdraw)
         import_module("sklearn.base")
 

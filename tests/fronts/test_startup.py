@@ -24,7 +24,8 @@ def test_unused_libraries_are_spared_and_still_work():
         X = np.random.default_rng(0).normal(size=(30, 4))
         lowdim.SVC().fit(lowdim.PCA(2).fit_transform(X), np.arange(30) % 2)
         print("pandas" in sys.modules, "scipy.stats" in sys.modules)
-        import pandas as pd
+        import asyncio, numpy.testing, pandas as pd
+        np.testing.assert_equal(asyncio.run(asyncio.sleep(0, 1)), 1)
         from sklearn.impute import SimpleImputer
         from sklearn.utils.fixes import _mode
         imputer = SimpleImputer(strategy="most_frequent").set_output(transform="pandas")

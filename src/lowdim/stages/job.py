@@ -3,6 +3,8 @@
 import importlib
 import json
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -53,14 +55,13 @@ def execute(name: str, root: Path) -> None:
         outputs.verify(root, FINGERPRINT)
         stamp = _as_fingerprinted(stage, workspace)
         workspace.require_fresh(*stage.reads)
-    compute = workspace.spec.compute
-    if name in ("reduce", "train", "evaluate") or (name == "study" and workspace.spec.study):
+    idle = name == "study" and not workspace.spec.study
+    if name in ("reduce", "train", "evaluate", "study") and not idle:
         import_scikit_learn()
     with (
         outputs.staged(root, stage) as staging,
         unchanged(workspace.inputs.values() if name == "download" else []),
-        resources.compute(compute.n_jobs, compute.memory, compute.device),
-        resources.using(scratch=staging),
+        nullcontext() if idle else _resources(workspace.spec, staging),
     ):
         job = Job(stage, workspace, stamp, staging)
         importlib.import_module(f"lowdim.stages.{name}").run(job)
@@ -73,6 +74,15 @@ def execute(name: str, root: Path) -> None:
     timings = {f"{what}_seconds": round(s, 3) for what, s in seconds.items() if s is not None}
     (root / paths.TIMINGS).mkdir(parents=True, exist_ok=True)
     write_text(root / paths.TIMINGS / f"{name}.json", json.dumps(timings) + "\n")
+
+
+@contextmanager
+def _resources(spec: Spec, scratch: Path) -> Iterator[None]:
+    with (
+        resources.compute(spec.compute.n_jobs, spec.compute.memory, spec.compute.device),
+        resources.using(scratch=scratch),
+    ):
+        yield
 
 
 def _as_fingerprinted(stage: Stage, workspace: Workspace) -> stamps.Stamp:

@@ -27,7 +27,7 @@ def winners(electorate: Electorate, X: np.ndarray) -> np.ndarray:
     found[sample] = _by_full_vote(electorate, X[sample])
     guesses = _by_nearest_mean(X, sample, found[sample])
     own_pairs = [electorate.pairs_of(c) for c in range(n_classes)]
-    cost = np.mean([len(own.vectors) for own, _ in own_pairs]) / len(electorate.vectors)
+    cost = np.mean([own.work(X) for own, _ in own_pairs]) / electorate.work(X)
 
     trial_bytes = 8 * _ROWS * (len(electorate.vectors) // 4 + 3 * X.shape[1] + n_classes**2)
 
@@ -40,7 +40,7 @@ def winners(electorate: Electorate, X: np.ndarray) -> np.ndarray:
         guesses[rows] = strongest + (strongest >= c)
 
     missed = np.mean(guesses[sample] != found[sample])
-    for _ in range(2 if cost * (1 + missed) + missed < 0.9 else 0):  # of a full vote's cost
+    for _ in range(2 if cost * (1 + missed) + missed**2 < 0.9 else 0):  # of a full vote's cost
         waiting = (np.flatnonzero((found < 0) & (guesses == c)) for c in range(n_classes))
         trials = [rows[part] for rows in waiting for part in spans(len(rows), _ROWS)]
         tried = thread_map(try_class, trials, trial_bytes, ahead=8)
