@@ -1,4 +1,4 @@
-# lowdim project layout 2
+# lowdim project layout 3
 # The pipeline. Its settings are in conf/, which `dvc exp run` composes into params.yaml.
 stages:
   # Checks the parameters, and writes one stamp per stage: its code, libraries and input.
@@ -27,18 +27,23 @@ stages:
     deps: [data/stages/stamps/cache.json, data/stages/raw, data/stages/recipe]
     outs: [data/stages/features]
 
-  # Fits the reducer, and projects both sides.
+  # Fits the reducer, projects both sides, and learns what a familiar row is.
   reduce:
     cmd: python src/stage.py reduce
     deps: [data/stages/stamps/reduce.json, data/stages/raw, data/stages/recipe, data/stages/features]
     params: [reducer, seed, compute.device]
     outs: [data/stages/reduced]
 
-  # Fits the classifier.
+  # Fits the classifier or the regressor. Folds give its probabilities or its interval.
   train:
     cmd: python src/stage.py train
-    deps: [data/stages/stamps/train.json, data/stages/raw, data/stages/recipe, data/stages/reduced]
-    params: [classifier, seed, compute.device]
+    deps:
+      - data/stages/stamps/train.json
+      - data/stages/raw
+      - data/stages/recipe
+      - data/stages/features
+      - data/stages/reduced
+    params: [classifier, regressor, calibrate, seed, compute.device]
     outs: [data/stages/classifier]
 
   # Scores the test rows.
@@ -51,7 +56,7 @@ stages:
       - data/stages/features
       - data/stages/reduced
       - data/stages/classifier
-    params: [seed, compute.device]
+    params: [metric, seed, compute.device]
     outs: [data/stages/evaluation]
     metrics:
       - reports/metrics.json: {cache: false}
@@ -73,7 +78,7 @@ stages:
       - reports/study.json: {cache: false}
     plots:
       - reports/plots/sweep.csv:
-          {cache: false, template: sweep_curves, x: n_components, y: accuracy, title: Sweep}
+          {cache: false, template: sweep_curves, x: n_components, y: score, title: Sweep}
 
   # Draws the figures, and writes the report.
   plot:

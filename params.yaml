@@ -1,5 +1,7 @@
-seal: 0d49d057-13e06159
+seal: ecefbf60-b8510c63
 preset: null
+metric: auto
+calibrate: false
 seed: 42
 dataset:
   name: mnist_5k
@@ -8,6 +10,7 @@ dataset:
   classes: null
 prepare:
   scale: auto
+  window: 11
   test_size: 0.2
   split: stratified
   max_train: null
@@ -31,6 +34,10 @@ classifier:
   tol: 0.001
   class_weight: null
   max_iter: -1
+regressor:
+  name: ridge
+  _target_: lowdim.Ridge
+  alpha: auto
 study:
   name: none
   _target_: null

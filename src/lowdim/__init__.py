@@ -1,4 +1,4 @@
-"""How few dimensions do I need, with which classifier, at what cost?
+"""How few dimensions do I need, with which model, at what cost?
 
 `lowdim.run` answers for a file, a DataFrame or arrays. The estimators also work by themselves.
 """
@@ -7,7 +7,7 @@ from typing import Any
 
 from lowdim import registry
 
-__version__ = "0.3.1"
+__version__ = "0.4.0"
 __all__ = registry.names_in(__name__)
 
 

@@ -44,7 +44,7 @@ def _estimator_alone(option: str, value: Any) -> str | None:
         return f"lowdim.compute({keyword}{'=...' * (value is ...)})"
     if option in ("trusted", "force"):
         return f"{option}={value!r}"
-    return keyword if name and group in ("reducer", "classifier") else None
+    return keyword if name and group in ("reducer", "classifier", "regressor") else None
 
 
 _front: ContextVar[Front] = ContextVar("front", default=_estimator_alone)

@@ -290,7 +290,7 @@ def test_a_row_keeps_its_number_in_its_own_file_or_its_id(tmp_path):
     assert list(predicted(tmp_path, "n.csv").row) == [1, 2, 3]
     (tmp_path / "n.csv").write_text("a,b,c,d,vial_id\n0,0,0,0,007\n4,4,4,4,008\n")
     output = lowdim_command(tmp_path, "predict", "n.csv", "--model", "model.skops")
-    assert output.startswith("vial_id,prediction,margin\n007,0,")
+    assert output.startswith("vial_id,prediction,margin,unfamiliar\n007,0,")
     lowdim_command(tmp_path, "predict", "n.csv", "--model", "model.skops", "-o", "p.tsv")
     assert (tmp_path / "p.tsv").read_text() == output.replace(",", "\t")
 

@@ -9,7 +9,7 @@ from sklearn.model_selection import train_test_split
 
 from lowdim import LowdimError
 from lowdim.datasets.dataset import Dataset, Layout
-from lowdim.datasets.splitting import folds, holdout, split_rows
+from lowdim.datasets.splitting import folds, holdout, require_members, split_rows
 
 
 def dataset(X, y=None, **fields):
@@ -38,7 +38,7 @@ def test_groups_and_copies_never_cross_a_split(seed, pure, form):
     X[:12] = X[-12:]
     data = dataset(form(X), y, groups=groups)
     split = split_rows(data, seed=seed)
-    for part in [split, *folds(data, split, 3, seed), holdout(data, split, 0.2, seed)]:
+    for part in [split, *folds(data, split, 3, seed), *holdout(data, split, 0.2, seed)]:
         assert not set(groups[part.train]) & set(groups[part.test])
         assert not set(X[part.train, 0]) & set(X[part.test, 0])
 
@@ -82,4 +82,4 @@ def test_limits_take_a_stratified_sample_or_the_first_rows():
 def test_a_class_too_small_for_the_folds_is_named():
     data = dataset(normal(44, 2), np.repeat(["big", "rare"], [40, 4]))
     with pytest.raises(LowdimError, match=r"'rare' has 3 .* study\.folds=3"):
-        folds(data, split_rows(data, seed=0), 5, 0)
+        require_members(data, split_rows(data, seed=0), 5, "5 folds")

@@ -296,7 +296,7 @@ BAD = {
     "row 8, column 'c': 'inf' is infinite": lambda f: with_cell(f, "c", np.inf),
     r"'kind' of .*single row.*'benign'": lambda f: with_cell(f, "kind", "benign"),
     "only one class": lambda f: text(f.assign(kind="a")),
-    "looks continuous": lambda f: text(f.assign(kind=f.b)),
+    "may be an ID": lambda f: text(f.assign(kind=range(len(f)))),
     "Did you mean 'Kinds'": lambda f: text(f.rename(columns={"kind": "Kinds"})),
     "row 32: it has 3 values": lambda f: text(f) + "1,2,3\n",
     "row 3: a quote": lambda f: text(f).replace("007", '"007', 1),

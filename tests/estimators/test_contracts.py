@@ -6,20 +6,28 @@ import numpy as np
 import pytest
 from helpers import choices
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.pipeline import Pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 import lowdim
 from lowdim.datasets.dataset import Layout
-from lowdim.datasets.recipe import fit_recipe
 from lowdim.estimators import fitting
 from lowdim.numerics import resources
 from lowdim.pipeline.catalogue import BUILT_IN, read_yaml
 from lowdim.pipeline.choice import Choice
 from lowdim.pipeline.exchange import save_model
-from lowdim.pipeline.preprocessor import assemble
 
-CONFIGS = [(group, name) for group in ("reducer", "classifier") for name in choices(group)]
-WEIGHTS = {"check_sample_weight_equivalence_on_dense_data": "as in libsvm, gamma ignores weights"}
+CONFIGS = [
+    (group, name) for group in ("reducer", "classifier", "regressor") for name in choices(group)
+]
+KNOWN_FAILURES = {
+    lowdim.SVC: {
+        "check_sample_weight_equivalence_on_dense_data": "as in libsvm, gamma ignores weights"
+    },
+    lowdim.Calibrated: {
+        "check_classifiers_train": "the prediction need not be the likeliest class"
+    },
+}
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -35,6 +43,16 @@ WEIGHTS = {"check_sample_weight_equivalence_on_dense_data": "as in libsvm, gamma
         lowdim.Isomap(1, n_neighbors=5),
         lowdim.LLE(1, n_neighbors=5),
         lowdim.Identity(),
+        lowdim.PLS(),
+        lowdim.Select(),
+        lowdim.Select(1, ranking="forest", n_estimators=5),
+        lowdim.Discriminant(),
+        lowdim.Ridge(),
+        lowdim.KernelRidge(),
+        lowdim.SVR(),
+        lowdim.ForestRegressor(5),
+        lowdim.Calibrated(lowdim.Discriminant()),
+        lowdim.Bracketed(lowdim.Ridge()),
         lowdim.SVC(),
         lowdim.SVC(kernel="linear"),
         lowdim.FuzzyTreeClassifier(),
@@ -44,7 +62,7 @@ WEIGHTS = {"check_sample_weight_equivalence_on_dense_data": "as in libsvm, gamma
     ids=repr,
 )
 def test_scikit_learns_checks(estimator):
-    known = WEIGHTS if isinstance(estimator, lowdim.SVC) else None
+    known = KNOWN_FAILURES.get(type(estimator))
     results = check_estimator(estimator, expected_failed_checks=known, on_fail=None)
     assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
 
@@ -57,6 +75,7 @@ def test_every_config_fits_repeats_and_survives_saving(group, name, digits, tmp_
     rows, width = (40, 3) if name == "fuzzy_tree_reference" else (150, 14)
     X = lowdim.PCA(width).fit_transform(digits[0][: rows + 30] / 16).astype(np.float32)
     y = np.array(list("abcdefghij"))[digits[1][:rows]]
+    y = 40 + X[:rows, :3] @ np.array([3.0, 2, 1]) if group == "regressor" else y
     X.flags.writeable = False
     untouched, method = X.copy(), "transform" if group == "reducer" else "predict"
 
@@ -70,18 +89,15 @@ def test_every_config_fits_repeats_and_survives_saving(group, name, digits, tmp_
     assert_array_equal(getattr(pickle.loads(pickle.dumps(estimator)), method)(X), result)
     assert_array_equal(X, untouched)
     one_by_one = np.concatenate([getattr(estimator, method)(row[None]) for row in X[-5:]])
-    if group == "reducer":
+    if group != "classifier":
         assert_allclose(one_by_one, result[-5:], atol=1e-4)
     else:
         assert_array_equal(one_by_one, result[-5:])
         assert np.mean(result[:rows] == y) > 0.7
 
-    layout = Layout("array", width)
-    steps = (estimator, None) if group == "reducer" else (lowdim.Identity().fit(X), estimator)
-    save_model(
-        assemble(layout, "none", fit_recipe(X, np.arange(rows), layout, "none"), *steps),
-        tmp_path / "m",
-    )
+    prepare = lowdim.Preprocessor(vars(Layout("array", width)), "none").fit(X)
+    steps = {"prepare": prepare, "reducer": lowdim.Identity().fit(X)} | {group: estimator}
+    save_model(Pipeline(list(steps.items())), tmp_path / "m")
     assert_array_equal(getattr(lowdim.load_model(tmp_path / "m"), method)(X), result)
 
 

@@ -198,7 +198,11 @@ def test_a_recommendation_runs_to_its_test_score(iris, study):
         (lambda f: (f, "kind"), {"stduy": "sweep"}, "Did you mean 'study'"),
         (lambda f: (f, "kind"), {"reducer": "pcaa"}, "Did you mean 'pca'"),
         (lambda f: (f, "kind"), {"reducer": PCA}, "not an instance"),
-        (lambda f: (f, "kind"), {"reducer": {"n_components": 9}}, "{'n_components': None} for all"),
+        (
+            lambda f: (f, "kind"),
+            {"reducer": {"n_components": 9}},
+            "{'n_components': None} to leave",
+        ),
         (lambda f: (f, "kind"), {"prepare": {"test_size": 2}}, "prepare={'test_size': 2} is not"),
     ],
 )
@@ -293,9 +297,9 @@ def test_a_real_kernel_shows_progress_and_then_the_report(tmp_path, monkeypatch)
             return super().process_message(message, *arguments)
 
     Watcher(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
-    assert "Fitting Slow…" in updates and any("/24" in update for update in updates)
+    assert "Fitting Slow…" in updates and any("Fitting:" in update for update in updates)
     line, result = notebook.cells[0].outputs
     assert line.data["text/plain"] == ""
-    assert "dimensions lose" in result.data["text/plain"]
+    assert "features lose" in result.data["text/plain"]
     html = result.data["text/html"]
     assert "data:image/png" in html and "&lt;b&gt;$1$" in html and "<body" not in html

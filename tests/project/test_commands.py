@@ -102,7 +102,7 @@ def test_commands_refuse_what_would_be_wrong_or_lost(table_project, frame, tmp_p
     assert "does not exist" in lowdim_command(root, "predict", "absent.csv", code=2)
     frame.assign(a=frame.a * 1000, site="new").to_csv(tmp_path / "new.csv", index=False)
     said = table_project.call("lowdim", "predict", "../new.csv")
-    assert "values of site: new" in said and "as in a. Check the units" in said
+    assert "values of site: new" in said and "training range: a in" in said
     frame[1:].to_csv(data, index=False)
     assert "out of date" in lowdim_command(root, "predict", data, code=1)
 

@@ -20,7 +20,8 @@ def blocks(name, language):
 
 
 @pytest.mark.parametrize(
-    "group", ["dataset", "prepare", "reducer", "classifier", "study", "compute", "plot"]
+    "group",
+    ["dataset", "prepare", "reducer", "classifier", "regressor", "study", "compute", "plot"],
 )
 def test_the_reference_lists_every_choice_with_its_defaults(group):
     section = page("configuration").split(f"## {group}\n")[1].split("\n## ")[0]

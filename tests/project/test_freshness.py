@@ -34,6 +34,7 @@ def test_each_parameter_reruns_only_what_it_affects(clone):
     assert clone.metrics != first
     assert ran(clone.experiment("plot.dpi=50")) == ["plot"]
     assert clone.metrics == first  # restored from the run cache
+    assert ran(clone.experiment("metric=macro_f1")) == ["evaluate", "plot"]
     assert ran(clone.experiment("reducer.n_components=2")) == ["reduce", *FROM_TRAIN]
     plots = json.loads(clone.dvc("plots", "diff", "--json"))
     for name in ("variance", "confusion"):
@@ -71,7 +72,7 @@ def test_code_that_a_stage_does_not_run_leaves_it_alone(clone):
     ):
         clone.edit(f"src/lowdim/{file}", "\n\n", "\n\n# A comment.\n")
     assert ran(clone.dvc("repro")) == []
-    clone.edit("src/lowdim/report/findings/model.py", "test rows, on", "unseen rows, on")
+    clone.edit("src/lowdim/report/findings/model.py", '} test rows"', '} unseen rows"')
     assert ran(output := clone.dvc("repro")) == ["plot"] and "unseen rows" in output
 
 
@@ -187,7 +188,7 @@ SPY = """
 import json, sys
 sys.path.insert(0, "src")
 from lowdim.stages import main
-main(layout=2)
+main(layout=3)
 files = [m.__file__ for n, m in sys.modules.items() if n.startswith("lowdim.")]
 print(json.dumps([files, sorted({name.partition(".")[0] for name in sys.modules})]))
 """

@@ -163,9 +163,9 @@ def test_a_damaged_file_from_a_remote_is_refused_and_then_made_again(clone, tmp_
 
 
 def test_a_damaged_model_makes_no_prediction(clone):
-    (file := clone.root / FOLDERS["train"] / "classifier.pickle").chmod(0o644)
+    (file := clone.root / FOLDERS["train"] / "trained.pickle").chmod(0o644)
     file.write_bytes(file.read_bytes()[:-1] + b"!")
-    assert "classifier.pickle is damaged" in clone.call("lowdim", "export", "m", fails=True)
+    assert "trained.pickle is damaged" in clone.call("lowdim", "export", "m", fails=True)
 
 
 def test_an_experiment_that_has_not_reached_its_first_stage_counts_as_running(project):

@@ -64,7 +64,10 @@ def test_the_page_fits_a_browser(hostile, width, tmp_path):
         (tmp_path / "probe.html").as_uri(),
     ]
     shown = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
-    assert "overflow 0 broken 0 scripts 0 1 of 4 dimensions loses no measurable accuracy" in shown
+    assert (
+        "overflow 0 broken 0 scripts 0 1 component of 4 features loses no measurable accuracy"
+        in shown
+    )
 
 
 def test_the_metrics_are_those_of_a_plain_script(project):
@@ -78,7 +81,7 @@ def test_the_metrics_are_those_of_a_plain_script(project):
         "accuracy": metrics.accuracy_score(actual, guessed[split.test]),
         "balanced_accuracy": metrics.balanced_accuracy_score(actual, guessed[split.test]),
         "macro_f1": metrics.f1_score(actual, guessed[split.test], average="macro"),
-        "baseline_accuracy": np.mean(actual == np.bincount(y[split.train]).argmax()),
+        "baseline_accuracy": np.bincount(actual).max() / len(actual),
         "train_accuracy": np.mean(guessed[split.train] == y[split.train]),
         "explained_variance": pca.explained_variance_ratio_.sum(),
         "reconstruction_mse": np.square(pca.inverse_transform(Z) - X)[split.test].mean(),
@@ -87,7 +90,7 @@ def test_the_metrics_are_those_of_a_plain_script(project):
         "n_test": len(actual),
         "n_features": 64,
     }
-    assert run.metrics.keys() == expected.keys() | {"accuracy_low", "accuracy_high"}
+    assert run.metrics.keys() == expected.keys() | {"accuracy_low", "accuracy_high", "n_unfamiliar"}
     assert {name: run.metrics[name] for name in expected} == pytest.approx(expected, abs=1e-4)
     counts = metrics.confusion_matrix(actual, guessed[split.test])
     for row in read_rows(run.root / "reports/plots/confusion.csv"):

@@ -32,7 +32,7 @@ def test_data_beyond_the_budget_gives_the_same_bytes_within_it(project, large):
     assert peak < 128 * MB
     for name in (
         "data/stages/reduced/test.npy",
-        "data/stages/classifier/classifier.pickle",
+        "data/stages/classifier/trained.pickle",
         "reports/metrics.json",
     ):
         assert (tight.root / name).read_bytes() == (roomy.root / name).read_bytes()

@@ -7,7 +7,7 @@ from helpers import FOLDERS, Project, normal, ran
 from lowdim.project import paths
 
 pytestmark = pytest.mark.long
-SHARED = [paths.REPORT, paths.METRICS, FOLDERS["train"] / "classifier.pickle"]
+SHARED = [paths.REPORT, paths.METRICS, FOLDERS["train"] / "trained.pickle"]
 
 
 def assert_same_files(a, b):

@@ -45,7 +45,8 @@ def test_it_gives_its_old_metrics_and_keeps_its_history(old):
     for command in (["dvc", "repro"], ["dvc", "exp", "run"], ["lowdim", "export", "m"]):
         assert "lowdim upgrade" in old.call(*command, fails=True)
     assert "conf/classifier/svc.yaml" in old.call("lowdim", "upgrade")
-    assert "download" in ran(old.dvc("repro")) and old.metrics == metrics
+    assert "download" in ran(old.dvc("repro")) and metrics.items() <= old.metrics.items()
+    metrics = old.metrics  # with those that were added since
     # Composing again writes out the options that were added since, and DVC sees that as a change.
     assert ran(old.experiment()) == ["download", "prepare"] and old.metrics == metrics
     assert ran(old.experiment()) == [] and old.call("git", "log") == log
@@ -64,11 +65,11 @@ def test_it_gives_its_old_metrics_and_keeps_its_history(old):
 
 
 def test_it_keeps_only_its_own_settings_and_choices(old):
-    params = read_params(old.root)
     old.edit("conf/classifier/logistic.yaml", "max_iter: 2000\n", "")
     old.edit("conf/classifier/tree.yaml", "criterion", "# Ask before a change.\ncriterion")
     lowdim_command(old.root, "upgrade")
     assert "conf/ has changed" in lowdim_command(old.root, "export", "m", code=1)  # as before
+    params = read_params(old.root)
     assert compose_params(old.root) | {"seal": params["seal"]} == params
     assert len(list((old.root / "conf").rglob("*.yaml"))) == 10
     assert files(old)["conf/classifier/knn.yaml"] == b"n_neighbors: 3  # our classes are small\n"
@@ -133,15 +134,33 @@ def test_an_upgrade_may_stop_anywhere_and_be_repeated(old, monkeypatch, tmp_path
 
 def test_a_later_layout_asks_for_a_later_lowdim(project):
     run = project()
-    run.edit("dvc.yaml", "layout 2", "layout 99")
+    run.edit("dvc.yaml", "layout 3", "layout 99")
     for command in ("upgrade", "adopt"):
         assert "Install a later lowdim" in lowdim_command(run.root, command, code=1)
 
 
 @pytest.mark.long
-def test_a_project_of_layout_2_gives_its_metrics(tmp_path):
-    project = unpacked(2, tmp_path)
+@pytest.mark.parametrize("layout", [2, 3])
+def test_a_later_project_gives_its_metrics(layout, tmp_path):
+    project = unpacked(layout, tmp_path)
     metrics = project.metrics
     project.call("lowdim", "upgrade")
     project.dvc("repro", "--force")
-    assert project.metrics == metrics and metrics["n_components"] == 1
+    assert metrics.items() <= project.metrics.items() and metrics["n_components"] == 1
+    project.experiment("regressor=knn", "metric=auto")  # no edit by hand is suspected
+
+
+def test_layout_2_gains_the_new_parameters_and_keeps_an_edit_and_a_stage(tmp_path):
+    project = unpacked(2, tmp_path)
+    project.edit("params.yaml", "seed: ", "seed: 1")
+    before = read_yaml(project.root / "params.yaml")
+    project.write("dvc.yaml", (project.root / "dvc.yaml").read_text() + OWN_STAGE)
+    said = lowdim_command(project.root, "upgrade")
+    assert "Kept your own stages: count" in said and "stage.py had edits" not in said
+    after = read_yaml(project.root / "params.yaml")
+    assert {key: after.pop(key) for key in before} == before
+    assert after.keys() == {"regressor", "metric", "calibrate"}
+    assert (
+        "data/reduced/train.npy" in read_yaml(project.root / "dvc.yaml")["stages"]["count"]["cmd"]
+    )
+    assert not list(upgrade.upgrade(project.root))

@@ -12,18 +12,20 @@ from lowdim.numerics.threads import serial_blas, serial_openmp
 from lowdim.numerics.workers import connect
 from lowdim.pipeline.catalogue import Catalogue, Params
 from lowdim.pipeline.checks import checked
+from lowdim.pipeline.choice import Choice
 from lowdim.pipeline.evaluating import evaluate
 from lowdim.pipeline.inputs import input_paths
 from lowdim.pipeline.libraries import libraries_of, versions
-from lowdim.pipeline.modelling import reduce, train
+from lowdim.pipeline.modelling import reduce
 from lowdim.pipeline.preparing import divide, prepare
 from lowdim.pipeline.preprocessor import assemble
 from lowdim.pipeline.reading import read
 from lowdim.pipeline.recommendation import adopted
-from lowdim.pipeline.spec import Spec
+from lowdim.pipeline.screening import screen
 from lowdim.report.findings import explain
 from lowdim.report.summary import Report
 from lowdim.report.tables import rounded_metrics
+from lowdim.search.training import train
 from lowdim.studies.base import conduct
 from lowdim.views.viewer import Viewer
 
@@ -33,7 +35,7 @@ def execute(
 ) -> Result:
     """`command_for` words a run as the front's user would ask for it. `say` hears what was read."""
     spec, home = checked(Catalogue().written_out(params)), Path.cwd()
-    method, compute = spec.method, spec.compute
+    compute = spec.compute
     with (
         resources.compute(compute.n_jobs, compute.memory, compute.device),
         serial_blas,
@@ -42,33 +44,35 @@ def execute(
         announce("Reading")
         dataset = read(spec, home)
         say(description := f"Read {dataset.describe()}.")
+        method = spec.method(dataset.is_regression)
         prepared = prepare(dataset, divide(dataset, spec), method)
         with connect(compute.scheduler):
             announce(f"Fitting {spec.reducer.name}")
             reduced = reduce(method, prepared.features, prepared.labels.train)
-            announce(f"Fitting {spec.classifier.name}")
-            classifier = train(method, reduced.rows.train, prepared.labels.train)
-            fitted = reduced.reducer.estimator, classifier.estimator
+            screening = screen(prepared, reducer := reduced.reducer.estimator, method)
+            announce(f"Fitting {method.model.name}")
+            trained = train(spec, prepared, reduced.rows.train)
             announce("Scoring")
-            found = evaluate(prepared, fitted[0], reduced.rows, fitted[1], spec.seed)
+            found = evaluate(spec, prepared, reducer, reduced.rows, screening, trained)
             announce("Study")
             study = conduct(spec, prepared, checkpoints={})
 
     recommended = study.recommended() if study else {}
-    steps = dataset, prepared.split, reduced, classifier, study
+    steps = dataset, prepared.split, reduced, trained, study
     seconds = {
         "fit the reducer, seconds": reduced.reducer.seconds,
-        "fit the classifier, seconds": classifier.seconds,
+        f"fit the {method.role}, seconds": trained.seconds,
         "predict the test rows, seconds": found.predict_seconds,
     }
     report = Report(
         params=params,
         read=description,
         metrics=rounded_metrics(found.metrics),
+        account=found.account,
         own_exhibits=found.exhibits,
         study=explain(study, Viewer(dataset, prepared.recipe)) if study else None,
         step_notes=[note for step in steps if step is not None for note in step.notes],
-        versions=_versions(spec),
+        versions=_versions([spec.dataset, *method.choices.values()]),
         data_hash=hash_dataset(dataset),
         command=command_for(params),
         next_steps={"Adopt it": command_for(adopted(params, recommended))} if recommended else {},
@@ -76,7 +80,9 @@ def execute(
     )
     return Result(
         report,
-        model=assemble(dataset.layout, method.scale, prepared.recipe, *fitted),
+        model=assemble(
+            dataset.layout, method, prepared.recipe, screening.familiar, reducer, trained.model
+        ),
         tables=(study.tables() if study else {}) | found.tables,
         study={params["study"]["name"]: study.metrics()} if study else {},
         recommended=recommended,
@@ -84,7 +90,6 @@ def execute(
     )
 
 
-def _versions(spec: Spec) -> dict[str, str | None]:
-    chosen = (spec.dataset, spec.reducer, spec.classifier)
+def _versions(chosen: list[Choice]) -> dict[str, str | None]:
     libraries = {name for choice in chosen for name in libraries_of(choice.target)}
     return {"lowdim": __version__} | versions({"numpy", "scipy", "scikit-learn", *libraries})

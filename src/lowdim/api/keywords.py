@@ -6,7 +6,14 @@ from typing import Any
 import numpy as np
 
 from lowdim.errors import Cure, LowdimError, suggest
-from lowdim.pipeline.catalogue import CHOICE_GROUPS, GROUPS, Catalogue, Params, changed_options
+from lowdim.pipeline.catalogue import (
+    CHOICE_GROUPS,
+    GROUPS,
+    SINGLES,
+    Catalogue,
+    Params,
+    changed_options,
+)
 from lowdim.pipeline.choice import Choice
 
 _ARGUMENTS = {"dataset.path": "data", "dataset.label": "label", "dataset.group": "group"}
@@ -35,7 +42,7 @@ def params_from(settings: Mapping[str, Any]) -> Params:
     }
     del params["seal"]
     params |= {group: catalogue.named(group, names[group]) for group in GROUPS}
-    for key in settings.keys() - {*GROUPS, "seed"}:
+    for key in settings.keys() - {*GROUPS, *SINGLES}:
         raise _unknown(key, settings[key], params)
     if settings.get("reducer", ...) is None:
         raise LowdimError(
@@ -76,7 +83,7 @@ def keywords_for(params: Params) -> dict[str, Any]:
             keywords[group] = {"name": config["name"]} | changes if changes else config["name"]
         elif changes:
             keywords[group] = changes
-    return keywords | ({} if params["seed"] == defaults["seed"] else {"seed": params["seed"]})
+    return keywords | {key: params[key] for key in SINGLES if params[key] != defaults[key]}
 
 
 def _unknown(key: str, value: Any, params: Params) -> LowdimError:
@@ -84,7 +91,7 @@ def _unknown(key: str, value: Any, params: Params) -> LowdimError:
     for group in GROUPS:
         if name in params[group] or key.startswith(f"{group}."):
             return LowdimError(cause, Cure("write {}", f"{group}.{name}", value))
-    return LowdimError(f"{cause} {suggest(key, [*GROUPS, 'experiment', 'seed'])}")
+    return LowdimError(f"{cause} {suggest(key, [*GROUPS, *SINGLES, 'experiment'])}")
 
 
 def _plain(value: Any) -> Any:

@@ -22,7 +22,7 @@ from lowdim.storage import ledger
 MODEL, REPORT, TABLES = "model.skops", "report.html", "tables"
 METRICS, STUDY = "metrics.json", "study.json"
 _WRITER = "run"
-_OWN_TABLES = ("variance", "classes", "confusion", "predictions")
+_OWN_TABLES = ("variance", "classes", "confusion", "predictions", "selected", "outliers")
 
 
 class Result:
@@ -36,7 +36,8 @@ class Result:
     metrics, study : dict
         The contents of `metrics.json` and `study.json`.
     tables : dict of DataFrame
-        The study's tables, and `variance`, `classes`, `confusion` and `predictions`.
+        The study's tables, and those of `variance`, `classes`, `confusion`, `predictions`,
+        `selected` and `outliers` that apply.
     model : sklearn.pipeline.Pipeline
         The run's own model, as `load_model` would return it. A study does not change it.
     recommended : dict or None

@@ -25,9 +25,10 @@ def run(data: Any = None, label: Any = None, group: Any = None, **settings: Any)
     label, group : column name, or array with one value per row
         A label may also be a file. Rows of one group stay on one side of every split.
     **settings
-        `dataset`, `prepare`, `reducer`, `classifier`, `study`, `compute` and `plot` each take a
-        choice's name, or a dict of options with or without a `name`. A reducer or a classifier
-        may also be a scikit-learn estimator. `seed` and `experiment` take a value.
+        `dataset`, `prepare`, `reducer`, `classifier`, `regressor`, `study`, `compute` and `plot`
+        each take a choice's name, or a dict of options with or without a `name`. A reducer or a
+        model may also be a scikit-learn estimator. `metric`, `calibrate`, `seed` and `experiment`
+        take a value.
 
     Examples
     --------

@@ -13,7 +13,7 @@ from lowdim.terminal import plain_errors
 @click.version_option(__version__, prog_name="lowdim")
 @click.pass_context
 def main(context: click.Context) -> None:
-    """How few dimensions do I need, with which classifier, at what cost?
+    """How few dimensions do I need, with which model, at what cost?
 
     \b
     One answer:

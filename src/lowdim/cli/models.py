@@ -44,7 +44,7 @@ _applies_a_model = with_options(
 @click.command()
 @_applies_a_model
 def predict(output: Path | None, **options: Any) -> None:
-    """Predict the class of each row or image in INPUT, as CSV.
+    """Predict the class or the number of each row or image in INPUT, as CSV.
 
     \b
       lowdim predict new.csv -o predictions.csv
@@ -52,7 +52,9 @@ def predict(output: Path | None, **options: Any) -> None:
     """
     from lowdim.pipeline import applying
 
-    _write("predict", applying.predictions(*_model_and_rows("predict", output, **options)), output)
+    model, dataset, unfamiliar = _model_and_rows("predict", output, **options)
+    columns = applying.predictions(model, dataset, unfamiliar)
+    _write("predict", applying.named_rows(dataset, columns), output)
 
 
 @click.command()
@@ -70,7 +72,7 @@ def transform(output: Path | None, **options: Any) -> None:
     from lowdim.pipeline import applying
     from lowdim.storage import ledger
 
-    model, dataset = _model_and_rows("transform", output, **options)
+    model, dataset, _ = _model_and_rows("transform", output, **options)
     reduced = applying.reduce_rows(model, dataset)
     if output and output.suffix.lower() == ".npy":
         with ledger.recorded(output, "transform") as partial, partial.open("wb") as file:
@@ -162,9 +164,11 @@ def _model_and_rows(
     trust: tuple[str, ...],
     memory: str | None,
     **reading: Any,
-) -> tuple[Any, Any]:
+) -> tuple[Any, Any, Any]:
+    """And which of those rows are unfamiliar."""
     from lowdim.numerics import resources
     from lowdim.pipeline import applying
+    from lowdim.pipeline.doubts import doubts
     from lowdim.storage import ledger
     from lowdim.storage.trees import unchanged
 
@@ -179,8 +183,9 @@ def _model_and_rows(
     context.with_resource(resources.compute(memory=memory or found.memory))
     with unchanged([source]):
         dataset = applying.read_input(found.pipeline, source, **reading)
-    _note(found.notes + dataset.notes + applying.surprises(found.pipeline, dataset))
-    return found.pipeline, dataset
+    doubted = doubts(found.pipeline["prepare"], dataset)
+    _note(found.notes + dataset.notes + doubted.notes)
+    return found.pipeline, dataset, doubted.unfamiliar
 
 
 def _note(notes: list[str]) -> None:

@@ -33,7 +33,7 @@ choose_a_run = with_options(
     click.option(
         "--label",
         metavar="COLUMN|FILE",
-        help="The column, row or array that holds the classes, or a file of them.",
+        help="The column, row or array that holds what to predict, or a file of that.",
     ),
     click.option(
         "--group", metavar="COLUMN", help="Rows that share this, such as a patient, stay together."

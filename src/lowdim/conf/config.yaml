@@ -6,6 +6,7 @@ defaults:
   - prepare: default
   - reducer: pca
   - classifier: svc
+  - regressor: ridge
   - study: none
   - compute: default
   - plot: default
@@ -13,4 +14,6 @@ defaults:
 
 seal: ${seal:}  # hashes of conf/ and of the values, so that no edit of either is lost
 preset: null  # set by an experiment
+metric: auto  # that steers the studies and the headline
+calibrate: false  # true learns class probabilities from held-out rows
 seed: 42  # behind every random choice

@@ -41,9 +41,9 @@ def bonds(dataset: Dataset, near: bool) -> tuple[np.ndarray | None, list[str]]:
 
 def _without_whole_classes(clumps: np.ndarray, dataset: Dataset) -> tuple[np.ndarray, list[str]]:
     """A class that is one tight clump cannot be kept on one side."""
-    if dataset.labels is None:
+    if (labels := dataset.class_labels) is None:
         return clumps, []
-    classes, codes, sizes = np.unique(dataset.labels, return_inverse=True, return_counts=True)
+    classes, codes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     cells, counts = np.unique(clumps * len(classes) + codes, return_counts=True)
     clump, code = np.divmod(cells, len(classes))
     whole = (counts >= _WHOLE_CLASS * sizes[code]) & (clump >= 0)

@@ -43,6 +43,14 @@ class Iris(_Bundled):
         return Dataset(iris.data, Layout("table", 4, names=names), iris.target_names[iris.target])
 
 
+class Diabetes(_Bundled):
+    def read(self, downloads: Path) -> Dataset:
+        from sklearn.datasets import load_diabetes
+
+        found = load_diabetes(scaled=False)
+        return Dataset(found.data, Layout("table", 10, names=found.feature_names), found.target)
+
+
 @dataclass(frozen=True, kw_only=True)
 class _Generated(_Bundled):
     n_samples: Annotated[int, Ge(4)]

@@ -34,6 +34,7 @@ class Layout:
     first_index: int = 0  # of the first feature, in a libsvm file
     in_seconds: bool = False  # durations; else they count the units of their file
     transposed: bool = False  # whether an array has its samples in columns
+    spectrum: list[int] | None = None  # its first column, and the one after its last
 
     @property
     def recodes_numbers(self) -> bool:
@@ -50,7 +51,7 @@ class Layout:
 class Dataset:
     rows: Rows  # flat, in the source's own dtype
     layout: Layout
-    labels: np.ndarray | None = None  # whole numbers or text
+    labels: np.ndarray | None = None  # classes as whole numbers or text; a quantity as floats
     is_test: np.ndarray | None = None  # a split that came with the data
     groups: np.ndarray | None = None  # -1 for a row that has none
     ids: np.ndarray | None = None
@@ -64,8 +65,21 @@ class Dataset:
         return int(self.rows.shape[0])
 
     @property
+    def is_regression(self) -> bool:
+        return is_quantity(self.labels)
+
+    @property
+    def class_labels(self) -> np.ndarray | None:
+        return None if self.is_regression else self.labels
+
+    @property
     def classes(self) -> np.ndarray:
-        return np.empty(0) if self.labels is None else np.unique(self.labels)
+        return np.empty(0) if self.class_labels is None else np.unique(self.class_labels)
+
+    def shades_at(self, index: np.ndarray) -> np.ndarray | None:
+        """A quantity to colour the rows by, if there is one."""
+        values = self.labels if self.is_regression else self.position
+        return None if values is None else values[index]
 
     def labels_at(self, index: np.ndarray) -> np.ndarray | None:
         return None if self.labels is None else self.labels[index]
@@ -84,14 +98,20 @@ class Dataset:
 
     def describe(self) -> str:
         names = self.classes
-        classes = f"{len(names):,} classes: {listing(names)}" if len(names) else "no labels"
-        return f"{len(self):,} rows, {self.rows.shape[1]:,} features, {classes}"
+        labels = f"{len(names):,} classes: {listing(names)}" if len(names) else "no labels"
+        if self.labels is not None and self.is_regression and len(self):
+            labels = f"a number to predict, from {self.labels.min():,g} to {self.labels.max():,g}"
+        return f"{len(self):,} rows, {self.rows.shape[1]:,} features, {labels}"
 
     def _numbers(self) -> np.ndarray:
         if self.numbers is not None:
             return self.numbers
         is_test = np.zeros(len(self), bool) if self.is_test is None else self.is_test
         return np.where(is_test, np.cumsum(is_test), np.cumsum(~is_test))
+
+
+def is_quantity(labels: np.ndarray | None) -> bool:
+    return labels is not None and labels.dtype.kind == "f"
 
 
 def from_images(

@@ -8,6 +8,7 @@ import numpy as np
 from lowdim.errors import Cure, LowdimError, listing, spell
 
 MOST_CLASSES = 1000
+_MOST_SPELLED = 50 * MOST_CLASSES
 LABEL_NAMES = ("y", "y_train", "train_labels", "label", "labels", "target", "targets", "class")
 UNKNOWN = {"", "na", "n/a", "#n/a", "#na", "<na>", "nan", "null", "?", ".", "\\n"}
 _WHOLE = re.compile(r"0|-?[1-9]\d{0,17}")
@@ -32,6 +33,8 @@ def as_labels(values: np.ndarray) -> np.ndarray:
     if values.dtype.kind in "iu":
         return values.astype(np.int64)
     distinct, index = np.unique(values, return_inverse=True)
+    if len(distinct) > _MOST_SPELLED and values.dtype.kind in "fU":
+        return values  # no classes, so their spelling is not worth the time
     written = as_text(distinct).tolist()
     texts = [one_spelling(re.sub(r"^(-?\d+)\.$", r"\1", text)) for text in written]
     if all(_WHOLE.fullmatch(text) for text in texts):
@@ -73,22 +76,23 @@ def per_row(values: np.ndarray, n_rows: int, option: str, source: object) -> np.
     return values
 
 
-def check_labels(labels: np.ndarray, where: str) -> None:
+def check_classes(labels: np.ndarray, where: str) -> None:
     classes, counts = np.unique(labels, return_counts=True)
-    fractions = sum(bool(_FRACTION.fullmatch(str(name))) for name in classes[:100])
-    if len(classes) > 20 and (fractions > 10 or len(classes) > len(labels) / 2):
+    as_number = [Cure("if it is a quantity, use {}", "dataset.task", "regression")]
+    as_number *= labels.dtype.kind != "U" or any(map(_FRACTION.fullmatch, classes[:100]))
+    if len(classes) > max(20, len(labels) / 2):
         raise LowdimError(
             f"{where} has {len(classes):,} different values in {len(labels):,} rows, such as "
-            f"{listing(classes, 3)}, so it looks continuous or like an ID. lowdim predicts "
-            "classes.",
-            "group the values into bins",
+            f"{listing(classes, 3)}: too many for classes. It may be an ID.",
             Cure("name another column with {}", "dataset.label"),
+            *as_number,
         )
     if len(classes) > MOST_CLASSES:
         raise LowdimError(
             f"{where} has {len(classes):,} classes, and the limit is {MOST_CLASSES:,}.",
             Cure("choose some with {}", "dataset.classes"),
             "merge them",
+            *as_number,
         )
     if len(classes) < 2:
         raise LowdimError(
@@ -104,4 +108,5 @@ def check_labels(labels: np.ndarray, where: str) -> None:
             "correct their spelling",
             "add rows",
             Cure("choose the other classes with {}", "dataset.classes"),
+            *as_number,
         )

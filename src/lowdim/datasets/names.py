@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from fnmatch import fnmatchcase
 from functools import cached_property
 
 from lowdim.errors import Cure, LowdimError, spell, suggest
@@ -51,8 +52,14 @@ class Names(list[str]):
         )
 
     def find_all(self, wanted: Iterable[int | str], option: str) -> list[int]:
-        found = (self._spans.get(str(name)) or [self.find(name, option)] for name in wanted)
+        """A name may also be a span's, or a pattern such as `band_*`."""
+        found = (self._several(str(name)) or [self.find(name, option)] for name in wanted)
         return [column for columns in found for column in columns]
+
+    def _several(self, wanted: str) -> Sequence[int]:
+        if "*" not in wanted or self.get(wanted) is not None:
+            return self._spans.get(wanted, ())
+        return [column for column, name in enumerate(self) if fnmatchcase(name, wanted)]
 
     @cached_property
     def _by_key(self) -> dict[str, list[int]]:

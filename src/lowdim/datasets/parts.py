@@ -10,6 +10,7 @@ from lowdim.datasets.dataset import Dataset, Layout, last_as_test
 from lowdim.datasets.grouping import find_groups
 from lowdim.datasets.in_memory import InMemory
 from lowdim.datasets.labels import as_labels, in_type_of, per_row
+from lowdim.datasets.targets import WantedTask, as_quantity
 from lowdim.errors import Cure
 from lowdim.numerics.blocks import Rows
 
@@ -29,16 +30,25 @@ class Part:
 
 
 def combined(
-    rows: Rows, layout: Layout, parts: Sequence[Part], group: object, label_type: Any = None
+    rows: Rows,
+    layout: Layout,
+    parts: Sequence[Part],
+    group: object,
+    task: WantedTask,
+    label_type: Any = None,
 ) -> Dataset:
     """`rows` are those that the parts kept. Labels from Python keep the type of `label_type`."""
     sizes = [int(part.kept.sum()) for part in parts]
-    if (labels := _joined([part.labels for part in parts])) is not None:
-        labels = as_labels(labels)
-        labels = labels if label_type is None else in_type_of(label_type, labels)
+    labels = classes = _joined([part.labels for part in parts])
+    if labels is not None:
+        classes = as_labels(labels)
+        if (quantity := as_quantity(classes, task, layout)) is not None:
+            labels, classes = quantity, None  # replicates share a value, which is no class
+        else:
+            labels = classes = classes if label_type is None else in_type_of(label_type, classes)
     if isinstance(group, InMemory):
         parts = _with_given_groups(parts, group)
-    groups, notes = find_groups(group, [part.subjects for part in parts], sizes, labels)
+    groups, notes = find_groups(group, [part.subjects for part in parts], sizes, classes)
     numbers = [np.flatnonzero(p.kept) + 1 if p.numbers is None else p.numbers for p in parts]
     return Dataset(
         rows,

@@ -1,14 +1,16 @@
-"""From raw rows to float32 features: impute, encode and scale, as learned from training rows."""
+"""From raw rows to float32 features: impute, treat, scale and encode, as training rows teach."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import reduce
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+from lowdim.datasets import treatments
 from lowdim.datasets.dataset import Layout
-from lowdim.errors import Cure, LowdimError
+from lowdim.datasets.treatments import PER_ROW, nonzero
+from lowdim.errors import Cure, LowdimError, spell
 from lowdim.numerics.blocks import (
     Rows,
     is_sparse,
@@ -17,14 +19,16 @@ from lowdim.numerics.blocks import (
     rows_per_block,
     stored_width,
 )
+from lowdim.numerics.moments import Moments
 
+WINDOW = 11  # points of a spectrum, for a derivative
 MOST_LEVELS = 100  # per column; rarer categories share the all-zero code with unseen ones
 _AUTO = {"pixels": "unit", "table": "standard", "array": "none"}
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """Numeric columns become `(x - offset) / divisor`; one 0-or-1 column per level follows.
+    """Numeric columns become `(treated - offset) / divisor`; a 0-or-1 column per level follows.
 
     An exported model stores these fields, so a new one needs a default.
     """
@@ -35,6 +39,10 @@ class Recipe:
     per_row: str | None = None
     categorical: list[int] = field(default_factory=list)
     levels: list[np.ndarray] = field(default_factory=list)
+    span: list[int] | None = None  # of the numeric columns that `per_row` treats; None is all
+    reference: np.ndarray | None = None
+    window: int = WINDOW
+    log: np.ndarray | None = None  # each column's unit, and its shift
 
     @property
     def n_features(self) -> int:
@@ -58,6 +66,36 @@ class Recipe:
         ]
         return [*np.delete(np.array(names, object), self.categorical), *encoded]
 
+    def source_columns(self) -> np.ndarray:
+        """For each feature, the raw column that it is made from, unless there is a `per_row`."""
+        numeric = np.delete(np.arange(len(self.offset) + len(self.categorical)), self.categorical)
+        encoded = np.repeat(np.array(self.categorical, int), list(map(len, self.levels)))
+        return np.concatenate([numeric, encoded])
+
+    def narrowed(self, columns: np.ndarray) -> Self:
+        """For rows that hold only these raw columns, which rise."""
+        kept = np.isin(self.source_columns()[: len(self.offset)], columns)
+        by_column = {name: getattr(self, name) for name in ("offset", "divisor", "fill", "log")}
+        levels = dict(zip(self.categorical, self.levels, strict=True))
+        return replace(
+            self,
+            categorical=[i for i, column in enumerate(columns) if column in levels],
+            levels=[levels[column] for column in columns if column in levels],
+            **{name: v[..., kept] for name, v in by_column.items() if v is not None},
+        )
+
+    def treated(self, block: np.ndarray, dtype: type = np.float64) -> np.ndarray:
+        """The numeric columns, filled and treated, and not yet scaled."""
+        values: Any = _numeric(block, self.categorical).astype(dtype)
+        if self.fill is not None and block.dtype.kind == "f":
+            np.copyto(values, self.fill, where=np.isnan(values), casting="same_kind")
+        if self.log is not None:
+            return treatments.logarithm(values, *self.log)
+        if self.per_row:
+            part = values[:, slice(*self.span or [0, values.shape[1]])]
+            part[:] = treatments.per_row(self.per_row, part, self.reference, self.window)
+        return values
+
     def _apply(self, block: Rows) -> Rows:
         with np.errstate(over="ignore"):
             features = self._apply_sparse(block) if is_sparse(block) else self._apply_dense(block)
@@ -73,17 +111,10 @@ class Recipe:
     def _apply_dense(self, block: np.ndarray) -> np.ndarray:
         exact_in_float32 = block.dtype.itemsize <= 2 and not self.offset.any()
         dtype = np.float32 if exact_in_float32 else np.float64
-        values: Any = _numeric(block, self.categorical).astype(dtype)
-        if self.fill is not None and block.dtype.kind == "f":
-            np.copyto(values, self.fill, where=np.isnan(values), casting="same_kind")
+        values = self.treated(block, dtype)
         if self.offset.any():
             values -= self.offset
         values /= self.divisor.astype(dtype)
-        if self.per_row == "snv":
-            values -= values.mean(axis=1, keepdims=True)
-            values /= _nonzero(values.std(axis=1, keepdims=True))
-        elif self.per_row == "l2":
-            values /= _nonzero(np.linalg.norm(values, axis=1, keepdims=True))
         if not self.categorical:
             return values.astype(np.float32, copy=False)
         encoded = [
@@ -92,82 +123,127 @@ class Recipe:
         return np.hstack([values, *encoded], dtype=np.float32)
 
     def _apply_sparse(self, block: Rows) -> Rows:
-        if self.offset.any() or self.per_row == "snv":
+        if self.offset.any() or self.per_row not in (None, "l2"):
             return self._apply_dense(block.toarray())  # fitted on dense rows
         block = block.astype(np.float64)
+        if self.log is not None:
+            block.data = treatments.logarithm(block.data, *self.log[:, block.indices])
         block.data /= self.divisor[block.indices]
         if self.per_row == "l2":
-            norms = _nonzero(np.sqrt(np.asarray(block.power(2).sum(axis=1)).ravel()))
+            norms = nonzero(np.sqrt(np.asarray(block.power(2).sum(axis=1)).ravel()))
             block.data /= np.repeat(norms, np.diff(block.indptr))
         return block.astype(np.float32)
 
 
-def fit_recipe(rows: Rows, train: np.ndarray, layout: Layout, scale: str) -> Recipe:
+def fit_recipe(
+    rows: Rows, train: np.ndarray, layout: Layout, scale: str, window: int = WINDOW
+) -> Recipe:
     scale = _AUTO[layout.kind] if scale == "auto" else scale
     width = rows.shape[1] - len(layout.categorical)
-    plain = Recipe(
-        np.zeros(width), np.ones(width), per_row=scale if scale in ("l2", "snv") else None
-    )
+    plain = Recipe(np.zeros(width), np.ones(width))
     if is_sparse(rows):
         return _fit_sparse(rows, train, scale, plain)
-    if layout.pixel_max and scale != "standard":
-        return (
-            replace(plain, divisor=np.full(width, layout.pixel_max)) if scale == "unit" else plain
-        )
+    if layout.pixel_max and scale in ("unit", "none"):
+        return replace(plain, divisor=np.full(width, layout.pixel_max if scale == "unit" else 1.0))
 
     def over_blocks(work: Callable[[np.ndarray], Any]) -> Iterator[Any]:
-        return map_blocks(
-            lambda part: work(_numeric(rows[part], layout.categorical).astype(np.float64)),
-            train,
-            rows_per_block(rows.shape[1]),
-        )
+        return map_blocks(lambda part: work(rows[part]), train, rows_per_block(rows.shape[1]))
 
-    count, total, low, high = reduce(_merge_ranges, over_blocks(_ranges))
+    levels = [_frequent(rows[train, column]) for column in layout.categorical]
+    bare = replace(plain, categorical=layout.categorical, levels=levels)
+    count, total, low, high = reduce(
+        _merge_ranges, over_blocks(lambda block: _ranges(bare.treated(block)))
+    )
     mean = total / np.maximum(count, 1)
     span = np.where(count > 0, high - low, 0)
-    levels = [_frequent(rows[train, column]) for column in layout.categorical]
-    recipe = replace(plain, fill=mean, categorical=layout.categorical, levels=levels)
+    recipe = replace(bare, fill=mean)
     # A column that no training row fills can teach nothing, so it stays zero for every row.
     unused = np.where(count > 0, 1, np.inf)
     if scale == "standard":
-        squares = sum(over_blocks(lambda block: np.nansum(np.square(block - mean), axis=0)))
+        squares = sum(over_blocks(lambda b: np.nansum(np.square(bare.treated(b) - mean), axis=0)))
         deviation = np.where(span > 0, np.sqrt(squares / np.maximum(count, 1)), 1)
         return replace(recipe, offset=mean, divisor=deviation * unused)
     if scale == "unit":
-        return replace(recipe, offset=np.where(count > 0, low, 0), divisor=_nonzero(span) * unused)
-    if scale == "none" and rows.dtype != np.float32:
+        return replace(recipe, offset=np.where(count > 0, low, 0), divisor=nonzero(span) * unused)
+    if scale == "center":
+        return replace(recipe, offset=mean, divisor=unused)
+    if scale == "none":
         # float32 would round away a small spread on a large offset, such as that of timestamps.
-        return replace(recipe, offset=np.where((span > 0) & (span < 1e-3 * np.abs(mean)), mean, 0))
-    return recipe
+        is_lost = (span > 0) & (span < 1e-3 * np.abs(mean)) & (rows.dtype != np.float32)
+        return replace(recipe, offset=np.where(is_lost, mean, 0))
+
+    if scale == "log":
+        least = reduce(np.minimum, over_blocks(lambda block: _least_positive(bare.treated(block))))
+        recipe = replace(recipe, log=np.array([np.where(np.isinf(least), 1, least), low <= 0]))
+    else:
+        recipe = _with_row_treatment(recipe, layout, scale, window)
+    if scale in ("l2", "snv") and not recipe.span:
+        return recipe
+    treated = reduce(Moments.absorb, over_blocks(lambda b: Moments.of_columns(recipe.treated(b))))
+    divisor = np.ones(width)
+    if recipe.span:  # a column beside the spectrum weighs as much as one of its points
+        variances, spectrum = treated.scatter / treated.count, slice(*recipe.span)
+        divisor = nonzero(np.sqrt(variances / nonzero(variances[spectrum].mean())))
+        divisor[spectrum] = 1
+    return replace(recipe, offset=treated.mean, divisor=divisor * unused)
+
+
+def _with_row_treatment(recipe: Recipe, layout: Layout, name: str, window: int) -> Recipe:
+    assert recipe.fill is not None
+    whole = span = [0, len(recipe.fill)]
+    if layout.spectrum:
+        before = sum(column < layout.spectrum[0] for column in layout.categorical)
+        span = [end - before for end in layout.spectrum]
+    reference = recipe.fill[slice(*span)]
+    if name.startswith("derivative") and len(reference) < window:
+        raise LowdimError(
+            f"A derivative over {window} points needs as many columns, and there are "
+            f"{len(reference)}.",
+            Cure("lower {}", "prepare.window"),
+            Cure("use {}", "prepare.scale", "standard"),
+        )
+    return replace(
+        recipe,
+        per_row=name,
+        span=None if span == whole else span,
+        reference=reference if name == "msc" else None,
+        window=window,
+    )
 
 
 def _fit_sparse(rows: Rows, train: np.ndarray, scale: str, plain: Recipe) -> Recipe:
     """Zeros stay zeros, so columns are scaled and never shifted."""
-    from lowdim.numerics.moments import Moments
 
-    if scale == "snv":
+    def over_blocks(work: Callable[[Rows], Any]) -> Iterator[Any]:
+        return map_blocks(lambda part: work(rows[part]), train, rows_per_block(stored_width(rows)))
+
+    if scale in PER_ROW and scale != "l2":
         raise LowdimError(
-            "The scaling snv would fill in every zero of sparse data.",
+            f"{spell('prepare.scale', scale)} would fill in every zero of sparse data.",
             Cure("use {}", "prepare.scale", "l2"),
         )
-    step = rows_per_block(stored_width(rows))
     if scale == "standard":
-        sums = reduce(
-            Moments.absorb, map_blocks(lambda p: Moments.of_columns(rows[p]), train, step)
-        )
-        return replace(plain, divisor=_nonzero(np.sqrt(sums.scatter / sums.count)))
+        sums = reduce(Moments.absorb, over_blocks(Moments.of_columns))
+        return replace(plain, divisor=nonzero(np.sqrt(sums.scatter / sums.count)))
     if scale == "unit":
-        peaks = map_blocks(lambda part: abs(rows[part]).max(axis=0).toarray().ravel(), train, step)
-        return replace(plain, divisor=_nonzero(reduce(np.maximum, peaks)))
-    return plain
+        peaks = over_blocks(lambda block: abs(block).max(axis=0).toarray().ravel())
+        return replace(plain, divisor=nonzero(reduce(np.maximum, peaks)))
+    if scale == "log":
+        least = reduce(np.minimum, over_blocks(_least_positive))
+        return replace(plain, log=np.array([np.where(np.isinf(least), 1, least), plain.divisor]))
+    return replace(plain, per_row="l2" if scale == "l2" else None)
+
+
+def _least_positive(block: Rows) -> np.ndarray:
+    if not is_sparse(block):
+        return np.where(block > 0, block, np.inf).min(axis=0)
+    least, positive = np.full(block.shape[1], np.inf), block.data > 0
+    np.minimum.at(least, block.indices[positive], block.data[positive])
+    return least
 
 
 def _numeric(block: np.ndarray, categorical: list[int]) -> np.ndarray:
     return np.delete(block, categorical, axis=1) if categorical else block
-
-
-def _nonzero(values: np.ndarray) -> np.ndarray:
-    return np.where(values > 0, values, 1.0)
 
 
 def _ranges(block: np.ndarray) -> tuple[np.ndarray, ...]:

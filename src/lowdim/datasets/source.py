@@ -7,9 +7,11 @@ import numpy as np
 
 from lowdim.datasets.dataset import Dataset, Layout
 from lowdim.datasets.in_memory import InMemory
-from lowdim.datasets.labels import check_labels
+from lowdim.datasets.labels import check_classes
 from lowdim.datasets.names import Names
+from lowdim.datasets.spectra import with_spectrum
 from lowdim.datasets.spellings import with_tidy_labels
+from lowdim.datasets.targets import WantedTask, with_known_targets
 from lowdim.errors import Cure, LowdimError, spell, suggest
 from lowdim.numerics.blocks import taken_columns
 
@@ -37,12 +39,31 @@ class Source:
             dataset = self.choose_columns(dataset, self.columns)
         if len(dataset) < 3 or dataset.rows.shape[1] == 0:
             raise LowdimError(f"The data has {dataset.describe()}: too little to learn from.")
-        if dataset.labels is not None:
-            check_labels(dataset.labels, self.label_origin())
+        if dataset.class_labels is not None:
+            check_classes(dataset.class_labels, self.label_origin())
         return dataset
 
     def choose_columns(self, dataset: Dataset, columns: list[int | str]) -> Dataset:
         return with_columns(dataset, names_of(dataset.layout).find_all(columns, "dataset.columns"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class UsersSource(Source):
+    """The user's own data, of which lowdim has to find out what it is."""
+
+    task: WantedTask = "auto"
+
+    @property
+    def wanted_task(self) -> WantedTask:
+        if self.classes is not None and self.task == "regression":
+            raise LowdimError(f"A regression has no classes. Leave out {spell('dataset.classes')}.")
+        return self.task if self.classes is None else "classification"
+
+    def load(self, downloads: Path) -> Dataset:
+        dataset = super().load(downloads)
+        if dataset.is_regression:
+            dataset = with_known_targets(dataset, self.task, self.label_origin())
+        return with_spectrum(dataset)
 
 
 def names_of(layout: Layout) -> Names:

@@ -1,13 +1,16 @@
 """Divide rows between training and testing, so that nothing of a test row is seen in training."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from lowdim.datasets.bonds import bonds
-from lowdim.datasets.dataset import Dataset
+from lowdim.datasets.dataset import Dataset, is_quantity
 from lowdim.errors import Cure, LowdimError, listing
+from lowdim.numerics.overhearing import overheard
 
+FEW_ROWS = 200
+_MOST_STRATA = 10  # of a quantity
 _NO_GROUP = Cure("if the rows are independent, use {}", "dataset.group", False)
 _UNGROUP = (_NO_GROUP, Cure("{}", "prepare.near_copies", False))
 
@@ -19,6 +22,11 @@ class Split:
     groups: np.ndarray | None = None  # for every row; those that share one stay on one side
     plain: bool = False  # divide as scikit-learn does by default
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def is_too_small(self) -> bool:
+        """For its test score to stand alone."""
+        return not len(self.test) or len(self.train) + len(self.test) < FEW_ROWS
 
 
 def split_rows(
@@ -68,37 +76,45 @@ def split_rows(
         return rows[np.sort(order[:most])]
 
     result = Split(limited(train, max_train), limited(test, max_test), groups, plain, notes)
-    _check(result, dataset.labels, test_size)
-    if dataset.labels is not None and len(result.test):
-        untested = np.setdiff1d(dataset.labels[result.train], dataset.labels[result.test])
+    _check(result, labels := dataset.class_labels, test_size)
+    if labels is not None and len(result.test):
+        untested = np.setdiff1d(labels[result.train], labels[result.test])
         notes += [f"No test row is of the class {listing(untested)}."] * bool(len(untested))
     return result
 
 
 def folds(dataset: Dataset, split: Split, count: int, seed: int) -> list[Split]:
-    """Divide the training rows, each of which is held out once."""
+    """Divide the training rows, each of which is held out once. There may be fewer than `count`."""
     rows, labels = split.train, _at(dataset.labels, split.train)
     groups = _at(split.groups, rows)
-    _require_members(labels, groups, count, f"{count} folds")
-    if split.plain:
-        from sklearn.model_selection import StratifiedKFold
+    if count >= count_independent(split):
+        fold = rows if groups is None else groups
+    elif split.plain:
+        from sklearn.model_selection import KFold, StratifiedKFold
 
-        return [Split(rows[a], rows[b]) for a, b in StratifiedKFold(count).split(rows, labels)]
-    fold = (positions(len(rows), labels, groups, seed + 1) * count).astype(int)
-    return [Split(rows[fold != k], rows[fold == k]) for k in np.unique(fold)]
+        is_stratified = dataset.class_labels is not None and _commonest(labels) >= count
+        fold, splitter = np.empty(len(rows)), StratifiedKFold if is_stratified else KFold
+        with overheard():  # of a class with fewer rows than folds
+            for number, (_, held) in enumerate(splitter(count).split(rows, labels)):
+                fold[held] = number
+    else:
+        fold = (positions(len(rows), labels, groups, seed + 1) * count).astype(int)
+    if len(numbers := np.unique(fold)) < 2:
+        return []
+    return [replace(split, train=rows[fold != k], test=rows[fold == k], notes=[]) for k in numbers]
 
 
-def holdout(dataset: Dataset, split: Split, share: float, seed: int) -> Split:
-    """Hold out one part of the training rows."""
+def holdout(dataset: Dataset, split: Split, share: float, seed: int) -> list[Split]:
+    """Hold out one part of the training rows, if they allow it."""
     rows, labels = split.train, _at(dataset.labels, split.train)
-    groups = _at(split.groups, rows)
-    _require_members(labels, groups, 2, "a held-out part")
-    held = positions(len(rows), labels, groups, seed + 1) < share
-    if not held.any():
-        raise LowdimError(
-            "There are too few rows to hold some out.", Cure("use {}", "study.validation", "folds")
-        )
-    return Split(rows[~held], rows[held])
+    held = positions(len(rows), labels, _at(split.groups, rows), seed + 1) < share
+    divided = replace(split, train=rows[~held], test=rows[held], notes=[])
+    return [divided] * bool(0 < held.sum() < len(held))
+
+
+def count_independent(split: Split) -> int:
+    """The training rows, of which those of one group count once."""
+    return len(split.train if split.groups is None else np.unique(split.groups[split.train]))
 
 
 def positions(
@@ -108,7 +124,10 @@ def positions(
     member = np.arange(n) if groups is None else np.unique(groups, return_inverse=True)[1]
     sizes = np.bincount(member)
     strata = np.zeros(len(sizes), int)
-    if labels is not None:
+    if labels is not None and is_quantity(labels):
+        ranks = (np.bincount(member, labels) / sizes).argsort(kind="stable").argsort()
+        strata = ranks * np.clip(len(sizes) // 10, 1, _MOST_STRATA) // len(sizes)
+    elif labels is not None:
         codes = np.unique(labels, return_inverse=True)[1]
         strata[member] = codes
         strata[member[strata[member] != codes]] = -1  # groups of mixed classes form one stratum
@@ -126,11 +145,16 @@ def _at(values: np.ndarray | None, rows: np.ndarray) -> np.ndarray | None:
     return None if values is None else values[rows]
 
 
-def _require_members(
-    labels: np.ndarray | None, groups: np.ndarray | None, least: int, purpose: str
-) -> None:
-    assert labels is not None
-    classes, codes = np.unique(labels, return_inverse=True)
+def _commonest(labels: np.ndarray | None) -> int:
+    return int(np.unique(np.asarray(labels), return_counts=True)[1].max())
+
+
+def require_members(dataset: Dataset, split: Split, least: int, purpose: str) -> None:
+    """Refuse training rows that have too few of some class."""
+    if dataset.class_labels is None:
+        return
+    groups = _at(split.groups, split.train)
+    classes, codes = np.unique(dataset.class_labels[split.train], return_inverse=True)
     if groups is not None:
         codes = np.unique(np.column_stack([codes, groups]), axis=0)[:, 0]
     counts = np.bincount(codes)

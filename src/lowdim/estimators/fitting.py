@@ -6,7 +6,7 @@ from typing import Any
 
 import joblib
 import numpy as np
-from sklearn.base import is_classifier
+from sklearn.base import is_classifier, is_regressor
 from sklearn.exceptions import ConvergenceWarning
 
 from lowdim.errors import Cure, LowdimError, advise
@@ -15,6 +15,8 @@ from lowdim.numerics import resources
 from lowdim.numerics.blocks import Rows, dense, is_sparse, map_rows
 from lowdim.numerics.overhearing import overheard
 from lowdim.numerics.threads import serial_blas, serial_openmp
+
+_NO_VOTE = 0.02  # keeps a class that no tree or neighbour voted for from being impossible
 
 
 @dataclass(frozen=True)
@@ -56,50 +58,82 @@ def transform(reducer: Any, X: Rows) -> Rows:
     return reducer.transform(X) if traits(reducer).minds_memory else map_rows(apply, X)
 
 
-def predict(classifier: Any, X: Rows) -> np.ndarray:
-    return _in_blocks(classifier, "predict", X)
+def predict(model: Any, X: Rows) -> np.ndarray:
+    return _in_blocks(model, "predict", X)
 
 
-def confidence(classifier: Any, X: Rows) -> tuple[str, np.ndarray] | None:
-    """How sure each prediction is: its probability, or else its margin over the nearest rival."""
-    if hasattr(classifier, "predict_proba"):
-        return "probability", _in_blocks(classifier, "predict_proba", X).max(axis=1)
+def probabilities(classifier: Any, X: Rows) -> np.ndarray | None:
+    has_them = hasattr(classifier, "predict_proba")
+    return _in_blocks(classifier, "predict_proba", X) if has_them else None
+
+
+def class_scores(classifier: Any, X: Rows) -> np.ndarray:
+    """A column for each class, on a scale like that of log odds, whatever the classifier offers."""
+    gives_pairs = getattr(classifier, "decision_function_shape", None) == "ovo"
+    if hasattr(classifier, "class_margins"):
+        return _in_blocks(classifier, "class_margins", X)
+    if hasattr(classifier, "decision_function") and not gives_pairs:
+        values = _in_blocks(classifier, "decision_function", X)
+        return np.column_stack([-values, values]) / 2 if values.ndim == 1 else values
+    if (shares := probabilities(classifier, X)) is None:
+        shares = predict(classifier, X)[:, None] == classifier.classes_
+    return np.log(shares + _NO_VOTE / shares.shape[1])
+
+
+def of_predicted(classifier: Any, table: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    """From a column for each class, each row's value for its predicted class."""
+    return table[np.arange(len(table)), np.searchsorted(classifier.classes_, predicted)]
+
+
+def margins(classifier: Any, X: Rows) -> np.ndarray | None:
+    """How far each prediction is ahead of its nearest rival."""
     if hasattr(classifier, "margin"):
-        return "margin", _in_blocks(classifier, "margin", X)
+        return _in_blocks(classifier, "margin", X)
     if not hasattr(classifier, "decision_function"):
         return None
     values = _in_blocks(classifier, "decision_function", X)
     if values.ndim == 1:
-        return "margin", np.abs(values)
+        return np.abs(values)
     second, first = np.sort(values, axis=1)[:, -2:].T
-    return "margin", first - second
+    return first - second
 
 
-def _in_blocks(classifier: Any, method: str, X: Rows) -> np.ndarray:
+def _in_blocks(model: Any, method: str, X: Rows) -> np.ndarray:
     def apply(block: Rows) -> np.ndarray:
         with serial_openmp():
-            return np.asarray(getattr(classifier, method)(_acceptable(classifier, block)))
+            return np.asarray(getattr(model, method)(_acceptable(model, block)))
 
-    if traits(classifier).minds_memory and not is_sparse(X):
+    if traits(model).minds_memory and not is_sparse(X):
         return apply(X)
     with overheard():  # libsvm repeats at prediction what it said when it was fitted
         return map_rows(apply, X, width=max(X.shape[1], 1024))
 
 
 def _acceptable(estimator: Any, X: Rows) -> Rows:
-    if not is_sparse(X) or traits(estimator).takes_sparse:
-        return X
-    raise LowdimError(
-        f"{type(estimator).__name__} takes no sparse rows.",
-        Cure("reduce them first with {}", "reducer", "pca"),
-        Cure("use {}", "classifier", "logistic"),
-    )
+    can, is_for_numbers = traits(estimator), _role(estimator) == "regressor"
+    if is_sparse(X) and not can.takes_sparse:
+        other = ("regressor", "ridge") if is_for_numbers else ("classifier", "logistic")
+        raise LowdimError(
+            f"{type(estimator).__name__} takes no sparse rows.",
+            Cure("reduce them first with {}", "reducer", "pca"),
+            Cure("use {}", *other),
+        )
+    # A stock regressor would round the target to the precision of its rows.
+    return X.astype(np.float64) if is_for_numbers and not can.minds_memory else X
+
+
+def _role(estimator: Any) -> str:
+    if not hasattr(estimator, "__sklearn_tags__"):
+        return "classifier" if hasattr(estimator, "predict") else "reducer"
+    if is_classifier(estimator):
+        return "classifier"
+    return "regressor" if is_regressor(estimator) else "reducer"
 
 
 def _footprint(estimator: Any, X: Rows, y: np.ndarray | None) -> int:
     """A generous guess for a stock estimator: its copies of the data, and any trees it grows."""
     values = X.nnz if is_sparse(X) else X.size
-    n_classes = 0 if y is None else len(np.unique(y))
+    n_classes = 1 if y is None or y.dtype.kind == "f" else len(np.unique(y))
     nodes = getattr(estimator, "n_estimators", 1) * X.shape[0] // 2
     return 20 * values + nodes * (64 + 8 * n_classes)
 
@@ -109,10 +143,7 @@ def _note(estimator: Any, warning: Warning) -> str:
     if isinstance(warning, ConvergenceWarning):
         return advise(
             f"{name} did not converge, so it may score below its best.",
-            Cure(
-                "raise {}",
-                "classifier.max_iter" if is_classifier(estimator) else "reducer.max_iter",
-            ),
+            Cure("raise {}", f"{_role(estimator)}.max_iter"),
             Cure("use {}", "prepare.scale", "standard"),
         )
     first_line = str(warning).strip().partition("\n")[0]

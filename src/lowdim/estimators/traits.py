@@ -21,8 +21,10 @@ class Traits:
     minds_memory: bool = False  # it keeps to the budget by itself
     takes_shares: bool = False  # its size may be a share of the variance
     takes_mle: bool = False
+    needs_classes: bool = False  # it cannot learn from a quantity
     nested: bool = False  # its first k dimensions do not depend on how many follow
     keeps_features: bool = False  # its dimensions are the original columns
+    selects: bool = False  # and only some of them, which `columns_` lists
 
 
 def traits(estimator: Any) -> Traits:

@@ -36,18 +36,6 @@ def class_report(counts: np.ndarray, classes: np.ndarray) -> Table:
     ]
 
 
-def class_averages(report: Table) -> dict[str, float]:
-    return {
-        "balanced_accuracy": float(np.mean([row["recall"] for row in report if row["support"]])),
-        "macro_f1": float(np.mean([row["f1"] for row in report])),
-    }
-
-
-def majority_accuracy(train_labels: np.ndarray, scored_labels: np.ndarray) -> float:
-    classes, counts = np.unique(train_labels, return_counts=True)
-    return float(np.mean(scored_labels == classes[counts.argmax()]))
-
-
 def variance_kept(reducer: Any) -> float | None:
     shares = getattr(reducer, "explained_variance_ratio_", None)
     return None if shares is None else float(np.sum(shares))

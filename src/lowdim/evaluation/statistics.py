@@ -1,8 +1,7 @@
-"""Intervals and tests for accuracies. Rows of one group count as dependent."""
+"""Intervals and tests, as formulas. Rows of one group count as dependent."""
 
 from dataclasses import dataclass
-from math import erfc, sqrt
-from typing import Self
+from math import erfc, hypot, sqrt
 
 import numpy as np
 
@@ -11,29 +10,31 @@ Z_95 = 1.959963984540054
 
 
 @dataclass(frozen=True)
-class Accuracy:
+class Estimate:
+    """A value with its 95% interval."""
+
     value: float
     low: float
     high: float
     standard_error: float
 
-    @classmethod
-    def of(cls, correct: np.ndarray, groups: np.ndarray | None = None) -> Self:
-        """With Wilson's 95% interval, on as many rows as the groups are worth."""
-        p, n = float(correct.mean()), _effective_rows(correct, groups)
-        pull = Z_95**2 / n
-        middle = (p + pull / 2) / (1 + pull)
-        half = sqrt(pull * p * (1 - p) + pull**2 / 4) / (1 + pull)
-        return cls(p, max(middle - half, 0.0), min(middle + half, 1.0), sqrt(p * (1 - p) / n))
-
     def columns(self, name: str) -> dict[str, float]:
         return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
 
-    def __str__(self) -> str:
-        return f"{self.value:.4f} (95% interval {self.low:.4f} to {self.high:.4f})"
+    def differs_from(self, other: "Estimate") -> bool:
+        """By more than luck, if the two rest on different rows (Newcombe's interval of a gap)."""
+        lower, upper = sorted((self, other), key=lambda estimate: estimate.value)
+        return upper.value - lower.value > hypot(upper.value - upper.low, lower.high - lower.value)
 
 
-def paired_p_value(a: np.ndarray, b: np.ndarray, groups: np.ndarray | None = None) -> float:
+def wilson(p: float, n: float) -> Estimate:
+    pull = Z_95**2 / n
+    middle = (p + pull / 2) / (1 + pull)
+    half = sqrt(pull * p * (1 - p) + pull**2 / 4) / (1 + pull)
+    return Estimate(p, max(middle - half, 0.0), min(middle + half, 1.0), sqrt(p * (1 - p) / n))
+
+
+def mcnemar(a: np.ndarray, b: np.ndarray, groups: np.ndarray | None = None) -> float:
     """McNemar's exact test of two models on the same rows. Groups flip their signs whole."""
     from scipy.special import bdtr
 
@@ -62,18 +63,19 @@ def holm(p_values: list[float], comparisons: int) -> list[float]:
     return list(np.minimum(corrected, 1.0).tolist())
 
 
-def _effective_rows(correct: np.ndarray, groups: np.ndarray | None) -> float:
-    """Korn and Graubard's effective sample size, at most the number of rows."""
+def effective_rows(
+    p: float, variance: float, n_rows: float, n_groups: float, n_informative: int
+) -> float:
+    """Korn and Graubard's number of independent rows that a share is worth.
+
+    Its variance rests on the informative groups: those that hold the rarer outcome.
+    """
     from scipy.special import stdtrit
 
-    n = len(correct)
-    member = np.arange(n) if groups is None else np.unique(groups, return_inverse=True)[1]
-    n_groups, p = int(member.max()) + 1, correct.mean()
-    if n_groups == n or n_groups == 1 or p in (0, 1):
+    if n_groups <= 1 or p in (0, 1):
         return n_groups
-    variance = np.square(np.bincount(member, correct - p)).sum() / n**2 * n_groups / (n_groups - 1)
-    rows = min(p * (1 - p) / variance, n) if variance else n
-    # The variance rests on the groups that hold the rarer outcome. With few, it cannot be trusted.
-    informative = len(np.unique(member[correct == (p < 0.5)]))
-    rows = min(rows, n_groups * max(informative / 3, 1))
-    return float(rows * (stdtrit(n - 1, 0.975) / stdtrit(n_groups - 1, 0.975)) ** 2)
+    rows = min(p * (1 - p) / variance if variance else n_rows, n_rows)
+    if n_groups >= n_rows:
+        return rows
+    rows = min(rows, n_groups * max(n_informative / 3, 1))
+    return float(rows * (stdtrit(n_rows - 1, 0.975) / stdtrit(max(n_groups - 1, 1), 0.975)) ** 2)

@@ -43,8 +43,8 @@ def signature() -> str:
 @contextmanager
 def connect(scheduler: str | None) -> Iterator[Any]:
     """Inside the block, work that can be spread goes to the workers of any such scheduler."""
-    if scheduler is None:
-        yield None
+    if (present := resources.current().workers) or scheduler is None:
+        yield present
         return
     from unittest.mock import patch
 

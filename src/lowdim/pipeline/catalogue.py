@@ -14,10 +14,12 @@ from lowdim.storage.digests import PACKAGE
 Params: TypeAlias = dict[str, Any]
 
 BUILT_IN = PACKAGE / "conf"
-CHOICE_GROUPS = ("dataset", "reducer", "classifier", "study")
+ESTIMATOR_GROUPS = ("reducer", "classifier", "regressor")
+CHOICE_GROUPS = ("dataset", *ESTIMATOR_GROUPS, "study")
 GROUPS = (*CHOICE_GROUPS, "prepare", "compute", "plot")
+SINGLES = ("metric", "calibrate", "seed")  # the settings outside any group
 # A study's options that list other choices.
-LISTS_OF_CHOICES = {"reducers": "reducer", "classifiers": "classifier"}
+LISTS_OF_CHOICES = {f"{group}s": group for group in ESTIMATOR_GROUPS}
 
 
 def read_yaml(path: Path) -> Any:

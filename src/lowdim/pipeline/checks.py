@@ -11,30 +11,39 @@ from pydantic import TypeAdapter, ValidationError
 from lowdim.errors import Cure, LowdimError, listing, require_extra, spell, suggest
 from lowdim.estimators.traits import traits
 from lowdim.numerics import devices, resources
-from lowdim.pipeline.catalogue import Params, listed_choices
+from lowdim.pipeline.catalogue import ESTIMATOR_GROUPS, SINGLES, Params, listed_choices
 from lowdim.pipeline.choice import Choice
 from lowdim.pipeline.libraries import libraries_of
-from lowdim.pipeline.spec import Compute, Plot, Prepare, Spec
+from lowdim.pipeline.modelling import no_probabilities
+from lowdim.pipeline.spec import Compute, MetricName, Plot, Prepare, Spec
 
 
 @dataclass(frozen=True)
 class _TopLevel:
     seed: Annotated[int, Ge(0), Lt(2**32 - 1)]
     preset: str | None
+    metric: MetricName
+    calibrate: bool
 
 
 def checked(params: Params) -> Spec:
     """`params` has the study's lists written out."""
     for group, schema in {"prepare": Prepare, "compute": Compute, "plot": Plot}.items():
         _check_options(f"{group}.", schema, params[group])
-    _check_options("", _TopLevel, {key: params[key] for key in ("seed", "preset")})
+    _check_options("", _TopLevel, {key: params[key] for key in (*SINGLES, "preset")})
     spec = Spec.from_params(params)
     _check_compute(spec.compute)
+    if spec.prepare.window % 2 == 0:
+        raise LowdimError(f"{spell('prepare.window')} needs a middle point. Give an odd number.")
 
     _check_available("dataset", spec.dataset)
     _check_options("dataset.", spec.dataset.resolve(), spec.dataset.options)
-    _check_estimator("reducer", spec.reducer)
-    _check_estimator("classifier", spec.classifier)
+    for group in ESTIMATOR_GROUPS:
+        _check_estimator(group, getattr(spec, group))
+    if spec.metric == "log_loss" and not (
+        spec.calibrate or hasattr(spec.classifier.build(0), "predict_proba")
+    ):
+        raise no_probabilities(spec.classifier)
     labelled = spec.dataset.options.get("label", True) is not None
     if not labelled and traits(spec.reducer.build(0)).needs_labels:
         raise LowdimError(
@@ -54,7 +63,7 @@ def checked(params: Params) -> Spec:
             _check_estimator(f"study.{option}", Choice.from_config(listed))
         study = spec.study.build(spec.seed)
         study.check_labels(labelled)
-        study.check(spec.method)
+        study.check(spec)
     return spec
 
 

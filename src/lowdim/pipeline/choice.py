@@ -44,7 +44,7 @@ class Choice:
             ) from error
 
     def accepts(self, option: str) -> bool:
-        return option in inspect.signature(self.resolve()).parameters
+        return option in self._known()
 
     def build(self, seed: int) -> Any:
         """A new instance, under the run's seed unless the config gives one of its own."""
@@ -52,6 +52,7 @@ class Choice:
         options = (
             dict(self.options) if isinstance(self.target, str) else copy.deepcopy(self.options)
         )
+        options = {self._config_names().get(name, name): v for name, v in options.items()}
         if self.accepts("random_state") and options.get("random_state") is None:
             options["random_state"] = seed
         built = self.resolve()(**options)
@@ -62,7 +63,7 @@ class Choice:
 
     def check(self, where: str) -> None:
         """Refuse an estimator's unknown options and bad values. `where` is their config group."""
-        known = inspect.signature(self.resolve()).parameters
+        known = self._known()
         if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in known.values()):
             for option in self.options.keys() - known.keys():
                 raise LowdimError(
@@ -76,3 +77,11 @@ class Choice:
                 estimator.check_components()
         except (TypeError, ValueError) as error:
             raise LowdimError(f"{where}: {error}") from error
+
+    def _config_names(self) -> dict[str, str]:
+        """The options that the class has to call otherwise."""
+        return getattr(self.resolve(), "_config_names", {})
+
+    def _known(self) -> dict[str, inspect.Parameter]:
+        parameters = dict(inspect.signature(self.resolve()).parameters)
+        return parameters | {ours: parameters[own] for ours, own in self._config_names().items()}

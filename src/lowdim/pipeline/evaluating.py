@@ -1,18 +1,18 @@
-"""Score a fitted reducer and classifier, and gather what there is to show of them."""
+"""Score a fitted reducer and model, and gather what there is to show of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
-from lowdim.estimators import fitting
+from lowdim.estimators.traits import traits
 from lowdim.evaluation import scores
 from lowdim.evaluation.scores import Table
-from lowdim.evaluation.statistics import Accuracy
-from lowdim.numerics.blocks import map_rows, stored_width
-from lowdim.pipeline import modelling
+from lowdim.pipeline.judging import Judgement, judge
+from lowdim.pipeline.modelling import Trained
 from lowdim.pipeline.preparing import Prepared, Sides
-from lowdim.views import classifiers, reducers, scatters
+from lowdim.pipeline.screening import Screening
+from lowdim.pipeline.spec import Spec
+from lowdim.views import outliers, reducers, scatters
+from lowdim.views.account import Account
 from lowdim.views.exhibits import Exhibit
 from lowdim.views.viewer import Viewer
 
@@ -22,80 +22,55 @@ class Evaluation:
     metrics: dict[str, Any]
     tables: dict[str, Table]
     exhibits: list[Exhibit]
+    account: Account
     predict_seconds: float | None
 
 
 def evaluate(
-    prepared: Prepared, reducer: Any, reduced: Sides, classifier: Any, seed: int
+    spec: Spec,
+    prepared: Prepared,
+    reducer: Any,
+    reduced: Sides,
+    screening: Screening,
+    trained: Trained,
 ) -> Evaluation:
-    dataset, split, features = prepared.dataset, prepared.split, prepared.features
-    labels, viewer = prepared.labels, Viewer(dataset, prepared.recipe)
-    classes = dataset.classes
-    restorable = reduced.scored, features.scored
-    metrics: dict[str, Any] = {}
-    tables = {"variance": reducers.variance_table(reducer)}
+    split, features, labels = prepared.split, prepared.features, prepared.labels
+    viewer, can = Viewer(prepared.dataset, prepared.recipe), traits(reducer)
+    restorable, limits = (reduced.scored, features.scored), screening.familiar.limits
+    judged = Judgement() if trained.model is None else judge(spec, prepared, reduced, trained)
+    chosen = reducers.selection(reducer, viewer) if can.selects else None
+    strays = outliers.table(viewer, split.train, screening.measures.train, limits)
     exhibits = [
+        chosen,
         reducers.variance(reducer, reduced.train.shape[1]),
         reducers.components(reducer, viewer),
         reducers.reconstructions(reducer, viewer, *restorable),
         *scatters.first_dimensions(
             viewer,
             reducer,
-            classifier,
+            trained.estimator,
             split,
             train=(reduced.train, labels.train),
             test=(reduced.test, labels.test),
         ),
+        *judged.exhibits,
+        outliers.exhibit(strays),
     ]
-
-    predicted, seconds = modelling.predict(classifier, reduced.test)
-    if predicted is not None:
-        counts = scores.confusion(labels.test, predicted, classes)
-        tables |= _test_tables(prepared, predicted, counts, classes)
-        groups = None if split.groups is None else split.groups[split.test]
-        metrics |= Accuracy.of(predicted == labels.test, groups).columns("accuracy")
-        metrics |= scores.class_averages(tables["classes"])
-        metrics["baseline_accuracy"] = scores.majority_accuracy(labels.train, labels.test)
-        exhibits += [
-            classifiers.confusion_matrix(counts, classes, tables["classes"]),
-            classifiers.mistakes(
-                classifier, viewer, features.test, reduced.test, tables["predictions"]
-            ),
-        ]
-    if classifier is not None:
-        rows = scores.sample_of(len(split.train), scores.MOST_SCORED_ROWS, seed)
-        sample = map_rows(reduced.train.__getitem__, rows, stored_width(reduced.train))
-        correct = fitting.predict(classifier, sample) == labels.train[rows]
-        metrics["train_accuracy"] = float(correct.mean())
-        exhibits.append(classifiers.loss(classifier))
-
-    metrics |= {
+    unfamiliar = (screening.measures.test > limits).any(axis=1)
+    metrics = judged.metrics | {
         "n_components": reduced.train.shape[1],
         "explained_variance": scores.variance_kept(reducer),
         "reconstruction_mse": scores.reconstruction_mse(reducer, *restorable),
         "n_train": len(split.train),
         "n_test": len(split.test) or None,
+        "n_unfamiliar": int(unfamiliar.sum()) if len(split.test) else None,
         "n_features": features.train.shape[1],
     }
-    return Evaluation(metrics, tables, [exhibit for exhibit in exhibits if exhibit], seconds)
-
-
-def _test_tables(
-    prepared: Prepared, predicted: np.ndarray, counts: np.ndarray, classes: np.ndarray
-) -> dict[str, Table]:
-    heading, names = prepared.dataset.row_names(prepared.split.test)
-    rows = zip(names, prepared.labels.test.tolist(), predicted.tolist(), strict=True)
-    return {
-        "classes": scores.class_report(counts, classes),
-        "confusion": [
-            {
-                "actual": classes[a].item(),
-                "predicted": classes[p].item(),
-                "count": int(counts[a, p]),
-            }
-            for a, p in np.argwhere(counts)
-        ],
-        "predictions": [
-            {heading: name, "actual": actual, "predicted": guess} for name, actual, guess in rows
-        ],
-    }
+    tables = {"variance": reducers.variance_table(reducer), "outliers": strays} | judged.tables
+    tables["selected"] = chosen.table if chosen else []
+    account = replace(
+        judged.account,
+        kept=viewer.kept(reduced.train.shape[1], can.keeps_features),
+        selected=[row["feature"] for row in tables["selected"]],
+    )
+    return Evaluation(metrics, tables, list(filter(None, exhibits)), account, judged.seconds)

@@ -5,6 +5,7 @@ A migration is a pure function on the archive's description, skops's `schema.jso
 
 import inspect
 from collections.abc import Callable
+from copy import copy
 from typing import Any, TypeAlias
 
 from sklearn.base import BaseEstimator
@@ -27,8 +28,8 @@ def with_public_names(schema: Schema) -> Schema:
     return node
 
 
-# From each format to the next. Format 3 only gave `Layout` new fields, which have defaults.
-MIGRATIONS: dict[int, Callable[[Schema], Schema]] = {1: with_public_names, 2: lambda schema: schema}
+# From each format to the next. Formats 3 and 4 only added fields, which have defaults, and classes.
+MIGRATIONS: dict[int, Callable[[Schema], Schema]] = {1: with_public_names, 2: copy, 3: copy}
 FORMAT = max(MIGRATIONS) + 1
 
 

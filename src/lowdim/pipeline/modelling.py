@@ -1,4 +1,4 @@
-"""Fit the reducer and the classifier on the training rows, and predict the test rows."""
+"""Fit the reducer and the model on the training rows, and predict the test rows."""
 
 import time
 from dataclasses import dataclass
@@ -6,9 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from lowdim.errors import Cure, LowdimError
 from lowdim.estimators import fitting
 from lowdim.estimators.fitting import Fitted
+from lowdim.estimators.traits import traits
+from lowdim.evaluation.predictions import Predictions
 from lowdim.numerics.blocks import Rows
+from lowdim.pipeline.choice import Choice
 from lowdim.pipeline.preparing import Sides
 from lowdim.pipeline.spec import Method
 
@@ -23,8 +27,25 @@ class Reduced:
         return self.reducer.notes + getattr(self.reducer.estimator, "remarks", list)()
 
 
+@dataclass(frozen=True)
+class Trained:
+    """Without labels, the estimator and the model are None."""
+
+    estimator: Any
+    model: Any  # the same, or wrapped with its probabilities or its interval
+    held_out: Predictions | None  # of training rows, if the run needs them
+    notes: list[str]
+    seconds: float | None
+
+
 def fit_reducer(method: Method, features: Rows, labels: np.ndarray | None) -> Fitted:
-    return fitting.fit(method.reducer.build(method.seed), features, labels)
+    reducer = method.reducer.build(method.seed)
+    if method.role == "regressor" and traits(reducer).needs_classes:
+        raise LowdimError(
+            f"The reducer {method.reducer.name} needs classes, and the label is a quantity.",
+            Cure("use {}", "reducer", "pls"),
+        )
+    return fitting.fit(reducer, features, labels)
 
 
 def reduce(method: Method, features: Sides, labels: np.ndarray | None) -> Reduced:
@@ -34,17 +55,22 @@ def reduce(method: Method, features: Sides, labels: np.ndarray | None) -> Reduce
     return Reduced(reducer, Sides(rows["train"], rows.get("test", rows["train"][:0])))
 
 
-def train(method: Method, reduced: Rows, labels: np.ndarray | None) -> Fitted:
-    """Without labels there is no classifier, and the estimator is None."""
-    if labels is None:
-        return Fitted(None, None, [])
-    return fitting.fit(method.classifier.build(method.seed), reduced, labels)
+def fit_model(method: Method, reduced: Rows, labels: np.ndarray) -> Fitted:
+    return fitting.fit(method.model.build(method.seed), reduced, labels)
 
 
-def predict(classifier: Any, reduced: Rows) -> tuple[np.ndarray | None, float | None]:
-    """The predictions and the seconds they took, if there are rows and a classifier."""
-    if classifier is None or not reduced.shape[0]:
+def predict(model: Any, reduced: Rows) -> tuple[np.ndarray | None, float | None]:
+    """The predictions and the seconds they took, if there are rows and a model."""
+    if model is None or not reduced.shape[0]:
         return None, None
-    fitting.predict(classifier, reduced[:1])  # loads compiled code, which is no cost per row
+    fitting.predict(model, reduced[:1])  # loads compiled code, which is no cost per row
     started = time.perf_counter()
-    return fitting.predict(classifier, reduced), time.perf_counter() - started
+    return fitting.predict(model, reduced), time.perf_counter() - started
+
+
+def no_probabilities(classifier: Choice) -> LowdimError:
+    return LowdimError(
+        f"The log loss needs probabilities, and the classifier {classifier.name} has none.",
+        Cure("learn them with {}", "calibrate", True),
+        Cure("use {}", "classifier", "logistic"),
+    )

@@ -39,12 +39,16 @@ class Prepared:
 
 
 def divide(dataset: Dataset, spec: Spec) -> Split:
-    options = {name: value for name, value in vars(spec.prepare).items() if name != "scale"}
+    options = {
+        name: value for name, value in vars(spec.prepare).items() if name not in ("scale", "window")
+    }
+    if dataset.labels is not None:
+        spec.check_metric(dataset.is_regression)
     return split_rows(dataset, seed=spec.seed, **options)
 
 
 def learn_recipe(dataset: Dataset, split: Split, method: Method) -> Recipe:
-    return fit_recipe(dataset.rows, split.train, dataset.layout, method.scale)
+    return fit_recipe(dataset.rows, split.train, dataset.layout, method.scale, method.window)
 
 
 def apply_recipe(dataset: Dataset, split: Split, recipe: Recipe) -> Prepared:

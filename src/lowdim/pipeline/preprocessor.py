@@ -1,5 +1,6 @@
 """The first step of a model: from the user's columns or pixels to the reducer's features."""
 
+from collections import defaultdict
 from dataclasses import replace
 from typing import Any, Self
 
@@ -10,9 +11,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from lowdim.datasets.dataset import Dataset, Layout
 from lowdim.datasets.in_memory import InMemory
-from lowdim.datasets.recipe import Recipe, fit_recipe
+from lowdim.datasets.recipe import WINDOW, Recipe, fit_recipe
+from lowdim.datasets.splitting import Split
 from lowdim.errors import LowdimError
+from lowdim.evaluation.familiarity import Familiar, learn_familiar
 from lowdim.numerics.blocks import Rows, dense, is_sparse, taken_columns
+from lowdim.pipeline.narrowing import narrowed_layout, narrowed_reducer, needed_columns
+from lowdim.pipeline.spec import Method
 
 
 class Preprocessor(TransformerMixin, BaseEstimator):
@@ -21,25 +26,36 @@ class Preprocessor(TransformerMixin, BaseEstimator):
     Its state is plain dicts and arrays, so that an exported model depends on few classes.
     """
 
-    def __init__(self, layout: dict[str, Any], scale: str = "auto") -> None:
+    def __init__(self, layout: dict[str, Any], scale: str = "auto", window: int = WINDOW) -> None:
         self.layout = layout
         self.scale = scale
+        self.window = window
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        rows = self._raw_rows(X)
-        everyone = np.arange(rows.shape[0])
-        self.recipe_ = vars(fit_recipe(rows, everyone, Layout(**self.layout), self.scale))
+        def learn(train: np.ndarray) -> Recipe:
+            return fit_recipe(dataset.rows, train, dataset.layout, self.scale, self.window)
+
+        dataset = self.read(X)
+        recipe = learn(everyone := np.arange(len(dataset)))
+        familiar, _ = learn_familiar(dataset, Split(everyone, everyone[:0]), recipe, learn, seed=0)
+        self.recipe_, self.familiar_ = vars(recipe), vars(familiar)
         return self
 
     def transform(self, X: Any) -> Rows:
         check_is_fitted(self)
-        return Recipe(**self.recipe_).transform(self._raw_rows(X))
+        return Recipe(**self.recipe_).transform(self.read(X).rows)
 
-    def transform_read(self, rows: Rows) -> Rows:
-        """For rows from lowdim's readers, which have turned each category into its code."""
-        return Recipe(**self.recipe_).transform(_selected(rows, Layout(**self.layout)))
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        from lowdim.datasets.tables.values import level_code
 
-    def _raw_rows(self, X: Any) -> Rows:
+        check_is_fitted(self)
+        layout = Layout(**self.layout)
+        levels = {level_code(name): name for names in layout.levels for name in names}
+        names = Recipe(**self.recipe_).feature_names(layout, defaultdict(str, levels))
+        return np.array(names, object)
+
+    def read(self, X: Any) -> Dataset:
+        """The raw rows, with only the model's columns, and each category as its code."""
         layout = Layout(**self.layout)
         if np.ndim(X) < 2:
             raise LowdimError(
@@ -48,17 +64,17 @@ class Preprocessor(TransformerMixin, BaseEstimator):
             )
         is_named = bool(layout.names) and set(getattr(X, "columns", ())) >= set(layout.names or ())
         if is_named or (hasattr(X, "columns") and layout.kind == "table"):
-            return table_rows(X, layout).rows
+            return table_rows(X, layout)
         rows = X.tocsr() if is_sparse(X) else np.asarray(X).reshape(len(X), -1)
         are_numbers = rows.dtype.kind in "fiub"
         if layout.kind == "table" and (layout.recodes_numbers or not are_numbers):
-            return table_rows(rows, layout).rows
+            return table_rows(rows, layout)
         if not are_numbers:
             raise LowdimError("Give an array of numbers, with one row per sample.")
-        return _selected(rows, layout)
+        return Dataset(selected_columns(rows, layout), layout)
 
 
-def _selected(rows: Rows, layout: Layout) -> Rows:
+def selected_columns(rows: Rows, layout: Layout) -> Rows:
     if layout.selected and rows.shape[1] == layout.n_source_features:
         return taken_columns(rows, layout.selected)
     if rows.shape[1] != (width := len(layout.selected or []) or layout.n_source_features):
@@ -69,11 +85,16 @@ def _selected(rows: Rows, layout: Layout) -> Rows:
     return rows
 
 
-def assemble(layout: Layout, scale: str, recipe: Recipe, reducer: Any, classifier: Any) -> Pipeline:
-    """The fitted steps as one scikit-learn pipeline. Without labels there is no classifier."""
-    preprocessor = Preprocessor(dict(vars(layout)), scale)
-    preprocessor.recipe_ = dict(vars(recipe))
-    steps = [("prepare", preprocessor), ("reducer", reducer), ("classifier", classifier)]
+def assemble(
+    layout: Layout, method: Method, recipe: Recipe, familiar: Familiar, reducer: Any, model: Any
+) -> Pipeline:
+    """The fitted steps as one scikit-learn pipeline. Without labels there is no model."""
+    if (columns := needed_columns(recipe, reducer)) is not None:
+        reducer = narrowed_reducer(reducer, recipe, columns)
+        layout, recipe = narrowed_layout(layout, columns), recipe.narrowed(columns)
+    preprocessor = Preprocessor(dict(vars(layout)), method.scale, method.window)
+    preprocessor.recipe_, preprocessor.familiar_ = dict(vars(recipe)), dict(vars(familiar))
+    steps = [("prepare", preprocessor), ("reducer", reducer), (method.role, model)]
     return Pipeline([(name, step) for name, step in steps if step is not None])
 
 
@@ -87,6 +108,8 @@ def table_rows(X: Any, layout: Layout) -> Dataset:
     if hasattr(X, "columns"):
         frame = X.to_pandas() if hasattr(X, "to_pandas") else X
         return read_like(InMemory("The DataFrame", frame), layout, Reading())
+    if layout.selected and X.shape[1] == layout.n_source_features:
+        X = X[:, layout.selected]
     if X.shape[1] == len(layout.names or []):  # just the features, in their own order
         layout = replace(layout, file_columns=None)
     source = InMemory("The array", pd.DataFrame(dense(X)))

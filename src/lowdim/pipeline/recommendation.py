@@ -1,6 +1,6 @@
 """Act on what a study recommends, and tell a model that does not follow it."""
 
-from lowdim.pipeline.catalogue import Params, changed_options
+from lowdim.pipeline.catalogue import ESTIMATOR_GROUPS, Params, changed_options
 from lowdim.pipeline.choice import Choice
 from lowdim.pipeline.spec import Recommendation
 
@@ -14,7 +14,7 @@ def adopted(params: Params, recommended: Recommendation) -> Params:
 def departures(params: Params, recommended: Recommendation, n_components: int) -> dict[str, str]:
     """The recommended settings that the model of `params` lacks, as text."""
     lacking = {}
-    for group in recommended.keys() & {"reducer", "classifier"}:
+    for group in recommended.keys() & set(ESTIMATOR_GROUPS):
         used, wanted = Choice.from_config(params[group]), recommended[group]
         if (used.name, used.target) == (wanted.name, wanted.target):
             needed = changed_options(used.options, wanted.options)

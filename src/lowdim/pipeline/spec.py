@@ -2,14 +2,33 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
 
 from annotated_types import Ge, Le, Lt
 
-from lowdim.pipeline.catalogue import CHOICE_GROUPS, Params
+from lowdim.errors import Cure, LowdimError, listing, spell
+from lowdim.pipeline.catalogue import CHOICE_GROUPS, SINGLES, Params
 from lowdim.pipeline.choice import Choice
 
-Scale: TypeAlias = Literal["auto", "unit", "standard", "none", "l2", "snv"]
+Scale: TypeAlias = Literal[
+    "auto",
+    "unit",
+    "standard",
+    "center",
+    "log",
+    "none",
+    "l2",
+    "snv",
+    "msc",
+    "derivative1",
+    "derivative2",
+]
+Role: TypeAlias = Literal["classifier", "regressor"]  # the config group that the model is from
+ClassMetric: TypeAlias = Literal[
+    "accuracy", "balanced_accuracy", "macro_f1", "roc_auc", "average_precision", "log_loss"
+]
+NumberMetric: TypeAlias = Literal["rmse", "mae", "r2"]
+MetricName: TypeAlias = Literal["auto", ClassMetric, NumberMetric]
 Recommendation: TypeAlias = dict[str, Choice]  # by config group
 
 
@@ -22,6 +41,7 @@ class Prepare:
     max_test: Annotated[int, Ge(1)] | None
     take: Literal["sample", "first"]
     near_copies: bool = True
+    window: Annotated[int, Ge(3)] = 11
 
 
 @dataclass(frozen=True)
@@ -43,8 +63,15 @@ class Method:
 
     scale: Scale
     reducer: Choice
-    classifier: Choice
+    model: Choice
     seed: int
+    role: Role = "classifier"
+    window: int = Prepare.window
+
+    @property
+    def choices(self) -> dict[str, Choice]:
+        """By config group."""
+        return {"reducer": self.reducer, self.role: self.model}
 
 
 @dataclass(frozen=True)
@@ -53,9 +80,12 @@ class Spec:
     prepare: Prepare
     reducer: Choice
     classifier: Choice
+    regressor: Choice
     study: Choice | None
     compute: Compute
     plot: Plot
+    metric: MetricName
+    calibrate: bool
     seed: int
 
     @classmethod
@@ -66,24 +96,39 @@ class Spec:
             prepare=Prepare(**params["prepare"]),
             reducer=Choice.from_config(params["reducer"]),
             classifier=Choice.from_config(params["classifier"]),
+            regressor=Choice.from_config(params["regressor"]),
             study=Choice.from_config(params["study"]) if params["study"]["_target_"] else None,
             compute=Compute(**params["compute"]),
             plot=Plot(**params["plot"]),
-            seed=params["seed"],
+            **{key: params[key] for key in SINGLES},
         )
 
-    @property
-    def method(self) -> Method:
-        return Method(self.prepare.scale, self.reducer, self.classifier, self.seed)
+    def method(self, is_regression: bool) -> Method:
+        """Only the data tells which of the two models is the run's."""
+        role: Role = "regressor" if is_regression else "classifier"
+        scale, window = self.prepare.scale, self.prepare.window
+        return Method(scale, self.reducer, getattr(self, role), self.seed, role, window)
+
+    def check_metric(self, is_regression: bool) -> None:
+        suited = get_args(NumberMetric if is_regression else ClassMetric)
+        if self.metric not in ("auto", *suited):
+            labels, task = "a quantity", "classification"
+            if not is_regression:
+                labels, task = "classes", "regression"
+            raise LowdimError(
+                f"{spell('metric', self.metric)} does not suit labels that are {labels}.",
+                f"choose from {listing(suited)}",
+                Cure("read the labels otherwise, with {}", "dataset.task", task),
+            )
 
 
 def settings(params: Params) -> Iterator[tuple[str, Any]]:
     """Each parameter that can change a result, under its name for `-S`."""
-    for group in ("dataset", "prepare", "reducer", "classifier", "study", "plot"):
+    for group in ("dataset", "prepare", "reducer", "classifier", "regressor", "study", "plot"):
         for key, value in params[group].items():
             if key == "name" and group in CHOICE_GROUPS:
                 yield group, value
             elif key == "_target_" or not key.startswith("_"):
                 yield f"{group}.{key}", value
     yield "compute.device", params["compute"]["device"]
-    yield "seed", params["seed"]
+    yield from ((key, params[key]) for key in SINGLES)

@@ -18,7 +18,15 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from lowdim.errors import LowdimError, suggest
-from lowdim.pipeline.catalogue import BUILT_IN, CHOICE_GROUPS, GROUPS, Catalogue, Params
+from lowdim.pipeline.catalogue import (
+    BUILT_IN,
+    CHOICE_GROUPS,
+    ESTIMATOR_GROUPS,
+    GROUPS,
+    SINGLES,
+    Catalogue,
+    Params,
+)
 from lowdim.pipeline.spec import settings
 from lowdim.project import paths, seal
 from lowdim.project.parameters import outlined
@@ -147,7 +155,7 @@ def _refuse_a_slip(root: Path | None, overrides: Sequence[str]) -> None:
             options.append(key)
     if options:
         params = compose_params(root, choices)
-        known = ["seed", *(f"{group}.{option}" for group in GROUPS for option in params[group])]
+        known = [*SINGLES, *(f"{group}.{option}" for group in GROUPS for option in params[group])]
         for key in (key for key in options if key not in known):
             group = key.partition(".")[0]
             if group == "study" and not params[group]["_target_"]:
@@ -156,7 +164,7 @@ def _refuse_a_slip(root: Path | None, overrides: Sequence[str]) -> None:
             hint = f"Did you mean '{whole[0]}'?" if whole else suggest(key, known)
             unlisted = f" For an estimator's other options, write +{key}."
             raise LowdimError(
-                f"{key} is not a setting. {hint}{unlisted * (group in ('reducer', 'classifier'))}"
+                f"{key} is not a setting. {hint}{unlisted * (group in ESTIMATOR_GROUPS)}"
             )
 
 

@@ -11,7 +11,14 @@ from ruamel.yaml import YAML
 from ruamel.yaml.scalarstring import SingleQuotedScalarString
 
 from lowdim.errors import LowdimError, listing
-from lowdim.pipeline.catalogue import CHOICE_GROUPS, GROUPS, Params, changed_options
+from lowdim.pipeline.catalogue import (
+    CHOICE_GROUPS,
+    GROUPS,
+    SINGLES,
+    Catalogue,
+    Params,
+    changed_options,
+)
 from lowdim.project import paths
 from lowdim.project.composition import compose_params, write_params
 from lowdim.storage.files import atomically
@@ -38,7 +45,7 @@ def set_defaults(root: Path, params: Params) -> list[Path]:
 
 def differences(present: Params, wanted: Params) -> dict[str, Any]:
     """By their names for `-S`. A value of `...` is an option to remove."""
-    found = {} if present["seed"] == wanted["seed"] else {"seed": wanted["seed"]}
+    found = {key: wanted[key] for key in SINGLES if present[key] != wanted[key]}
     for group in GROUPS:
         changes = changed_options(present[group], wanted[group])
         found |= {group if k == "name" else f"{group}.{k}": v for k, v in changes.items()}
@@ -69,12 +76,14 @@ def _edit(root: Path, params: Params) -> list[Path]:
     main = paths.CONF / "config.yaml"
     before = (root / main).read_bytes()
     with editing(root / main) as config:
-        config["seed"] = params["seed"]
+        built_in = Catalogue().read("config")  # a project may leave out what a release has added
+        config.update({k: params[k] for k in SINGLES if params[k] != config.get(k, built_in[k])})
         chosen = {group: params[group]["name"] for group in CHOICE_GROUPS} | {"experiment": None}
         for entry in config.setdefault("defaults", []):
             for group in set(entry) & chosen.keys():
                 entry[group] = chosen.pop(group)
-        config["defaults"] += [{group: name} for group, name in chosen.items() if name]
+        entries = ({group: name} for group, name in chosen.items() if name)
+        config["defaults"] += [entry for entry in entries if entry not in built_in["defaults"]]
     in_use = {g: name for e in config["defaults"] if isinstance(e, dict) for g, name in e.items()}
     edited = [main] * ((root / main).read_bytes() != before)
 

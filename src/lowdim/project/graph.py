@@ -55,14 +55,14 @@ STAGES = {
         Stage(
             "train",
             paths.OUTPUTS / "classifier",
-            reads=("download", "prepare", "reduce"),
-            params=("classifier", "seed", "compute.device"),
+            reads=("download", "prepare", "cache", "reduce"),
+            params=("classifier", "regressor", "calibrate", "seed", "compute.device"),
         ),
         Stage(
             "evaluate",
             paths.OUTPUTS / "evaluation",
             reads=("download", "prepare", "cache", "reduce", "train"),
-            params=("seed", "compute.device"),
+            params=("metric", "seed", "compute.device"),
             in_git=(paths.METRICS, paths.CLASSES, paths.VARIANCE, paths.CONFUSION),
         ),
         Stage(

@@ -14,12 +14,14 @@ def fitted_model(workspace: Workspace) -> tuple[Pipeline, dict[str, str]]:
     """The model, and the recommended settings that it lacks. A stale one is refused."""
     workspace.require_fresh("train")
     sys.path.append(str(workspace.root / paths.SOURCE))  # for the user's own estimators
+    dataset = stored.dataset(workspace)
     model = assemble(
-        stored.dataset(workspace).layout,
-        workspace.spec.prepare.scale,
+        dataset.layout,
+        workspace.spec.method(dataset.is_regression),
         workspace.load("prepare", "recipe"),
+        workspace.load("reduce", "screening").familiar,
         workspace.load("reduce", "reducer"),
-        workspace.load("train", "classifier"),
+        workspace.load("train", "trained").model,
     )
     n_components = stored.sides(workspace, "reduce").train.shape[1]
     return model, departures(workspace.params, advice.latest(workspace), n_components)

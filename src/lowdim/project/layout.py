@@ -7,7 +7,7 @@ from lowdim import __version__
 from lowdim.errors import LowdimError
 from lowdim.project import paths
 
-LAYOUT = 2
+LAYOUT = 3
 MARKED = (paths.LAUNCHER, paths.PLUGIN, paths.PIPELINE)
 _MARK = re.compile(rb"(?m)^(?:# lowdim project layout | *(?:main|register_seal)\(.*layout=)(\d+)")
 

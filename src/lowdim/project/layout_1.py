@@ -4,12 +4,6 @@ from pathlib import Path
 
 from lowdim.project import paths
 
-# A file with another hash has the user's edits.
-AS_MADE = {
-    paths.LAUNCHER: "e6d9722d1fe30689",
-    paths.PLUGIN: "130ac41f9bf31702",
-    paths.PIPELINE: "ed032a891241a402",
-}
 # Lines of its copies of `conf/` that the package's files now word otherwise.
 REWORDED = """\
 # Your table: CSV, TSV, Excel or Parquet, compressed or not.
@@ -19,6 +13,9 @@ group: null  # a column whose rows stay together, such as a patient; null goes b
 group: null  # an array or a file of subjects, whose rows stay together
 label: folder  # null ignores the folders
 # The leading components by subspace iteration, in little memory.
+scale: auto  # auto, unit, standard, none, or per row l2 or snv
+# Accuracy against dimensions, and the fewest that are enough.
+max_loss: null  # the accuracy you would give up; null is one standard error
 """.splitlines()
 STAGES = (
     *("fingerprint", "download", "prepare", "cache", "reduce", "train", "evaluate", "study"),

@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from lowdim.errors import LowdimError, suggest
-from lowdim.pipeline.catalogue import BUILT_IN, CHOICE_GROUPS, GROUPS, Params, read_yaml
+from lowdim.pipeline.catalogue import BUILT_IN, CHOICE_GROUPS, GROUPS, SINGLES, Params, read_yaml
 from lowdim.project import paths
 
-KEYS = (*GROUPS, "seed", "preset", "seal")
+KEYS = (*GROUPS, *SINGLES, "preset", "seal")
 
 
 def read_params(root: Path) -> Params:
@@ -19,7 +19,7 @@ def read_params(root: Path) -> Params:
 def with_new_options(group: str, config: dict[str, Any]) -> dict[str, Any]:
     """An estimator's options are left alone, because a user may have removed one on purpose."""
     built_in = BUILT_IN / group / f"{config.get('name', 'default')}.yaml"
-    if group not in ("dataset", "prepare") or not built_in.is_file():
+    if group not in ("dataset", "prepare", "study") or not built_in.is_file():
         return config
     defaults = read_yaml(built_in)
     return defaults | config if defaults.get("_target_") == config.get("_target_") else config

@@ -17,6 +17,13 @@ def make_seal(root: Path, params: Params) -> str:
     return f"{hash_conf(root)}-{_hash_values(params)}"
 
 
+def resealed(before: Params, after: Params) -> Params:
+    """For a change of lowdim's own, which must not pass for an edit by hand, or hide one."""
+    conf, _, sealed = str(before.get("seal")).partition("-")
+    is_unedited = sealed == _hash_values(before)
+    return after | {"seal": f"{conf}-{_hash_values(after)}"} if is_unedited else after
+
+
 def check_conf_unchanged(root: Path, params: Params) -> None:
     if str(params["seal"]).partition("-")[0] != hash_conf(root):
         raise LowdimError(

@@ -64,6 +64,7 @@ def _values(stage: Stage, params: Params) -> dict[str, Any]:
     if stage.name == "study" and params["study"]["_target_"]:
         used = params["study"].get("_uses_", ["reducer", "classifier"])
         keys += ["prepare", "seed", "compute.device", *used]
+        keys += ["regressor", "metric", "calibrate"] * ("classifier" in used)
     known = params | {"compute.device": params["compute"].get("device")}
     return {key: known[key] for key in keys}
 

@@ -1,4 +1,4 @@
-"""Bring a project of layout 1 up to date.
+"""Bring a project of an earlier layout up to date.
 
 Every step is one whole file, and is skipped once it is done. The files that mark the layout go
 last, so until the end every other command still asks for the upgrade.
@@ -14,15 +14,22 @@ from pathlib import Path
 from typing import Any
 
 from lowdim.errors import LowdimError, listing
-from lowdim.pipeline.catalogue import BUILT_IN, Catalogue, read_yaml
+from lowdim.pipeline.catalogue import BUILT_IN, SINGLES, Catalogue, read_yaml
 from lowdim.project import concurrency, layout, layout_1, paths, seal
-from lowdim.project.composition import load_as_hydra
+from lowdim.project.composition import load_as_hydra, write_params
 from lowdim.project.defaults import round_trip
 from lowdim.project.parameters import with_new_options
 from lowdim.project.scaffold import template
 from lowdim.storage.digests import hash_sources
 from lowdim.storage.files import write_text
 
+# By layout. A file with another hash has the user's edits.
+_AS_MADE = {
+    paths.LAUNCHER: {1: "e6d9722d1fe30689", 2: "61b2609d2985fa5c"},
+    paths.PLUGIN: {1: "130ac41f9bf31702", 2: "78fdc4117e2e2310"},
+    paths.PIPELINE: {1: "ed032a891241a402", 2: "eea9a31d592dee5d"},
+}
+_STAGES = {1: layout_1.STAGES, 2: (*layout_1.STAGES, "show")}
 _PATH = re.compile(r"(?<![\w./~-])(\./)?((?:data|reports)/[\w./-]+)")
 
 
@@ -34,24 +41,46 @@ def upgrade(root: Path) -> Iterator[str]:
         return
     concurrency.refuse_during_a_run(root)
     texts = {file: template(file).read_text(encoding="utf-8") for file in outdated}
-    own, ours = _own_parts(root), read_yaml(template(paths.PIPELINE))["stages"]
+    was = min(layouts[paths.PIPELINE], max(_STAGES))
+    own, ours = _own_parts(root, was), read_yaml(template(paths.PIPELINE))["stages"]
     if paths.PIPELINE in outdated and (taken := own["stages"].keys() & ours.keys()):
         raise LowdimError(f"lowdim now has a stage {listing(taken)} too. Rename yours in dvc.yaml.")
 
-    yield from _slim_conf(root)
-    yield from _clear_outputs(root)
+    if min(layouts.values()) == 1:
+        yield from _slim_conf(root)
+        yield from _clear_outputs(root)
+    yield from _add_parameters(root)
     for file, text in texts.items():
-        if (root / file).exists() and hash_sources(root, [root / file]) != layout_1.AS_MADE[file]:
-            shutil.copyfile(root / file, root / f"{file}.layout-1")
-            yield f"{file} had edits of yours. The old file is now {file}.layout-1."
+        as_made, kept = _AS_MADE[file][layouts[file]], f"{file}.layout-{layouts[file]}"
+        if (root / file).exists() and hash_sources(root, [root / file]) != as_made:
+            shutil.copyfile(root / file, root / kept)
+            yield f"{file} had edits of yours. The old file is now {kept}."
         if file == paths.PIPELINE and own["stages"]:
-            yield (
-                f"Kept your own stages: {listing(own['stages'])}. In dvc.yaml they now find "
-                f"lowdim's outputs under {paths.OUTPUTS}/; make their code do the same."
+            moved = (
+                f" In dvc.yaml they now find lowdim's outputs under {paths.OUTPUTS}/; make their "
+                "code do the same."
             )
+            yield f"Kept your own stages: {listing(own['stages'])}.{moved * (was == 1)}"
         (root / file).parent.mkdir(parents=True, exist_ok=True)
-        write_text(root / file, text + (_appended(own) if file == paths.PIPELINE else ""))
+        write_text(root / file, text + (_appended(own, was) if file == paths.PIPELINE else ""))
         yield f"Renewed {file}."
+
+
+def _add_parameters(root: Path) -> Iterator[str]:
+    """DVC needs each parameter that `dvc.yaml` names. An edit by hand stays one."""
+    if not (root / paths.PARAMS).exists():
+        return
+    params, catalogue = read_yaml(root / paths.PARAMS), Catalogue(root / paths.CONF)
+    config = catalogue.read("config")
+    chosen = {
+        g: n for entry in config["defaults"] if isinstance(entry, dict) for g, n in entry.items()
+    }
+    new = {key: config[key] for key in SINGLES} | {
+        "regressor": catalogue.named("regressor", chosen["regressor"])
+    }
+    if added := {key: value for key, value in new.items() if key not in params}:
+        write_params(root, seal.resealed(params, params | added))
+        yield f"Added {listing(added)} to {paths.PARAMS}."
 
 
 def _slim_conf(root: Path) -> Iterator[str]:
@@ -115,20 +144,21 @@ def _clear_outputs(root: Path) -> Iterator[str]:
         yield f"Cleared the stages' outputs and timings, which now go to {paths.OUTPUTS}/."
 
 
-def _own_parts(root: Path) -> Any:
+def _own_parts(root: Path, was: int) -> Any:
     """What the user added to `dvc.yaml`."""
     read_yaml(root / paths.PIPELINE)  # for its message, if the file is broken
     content = round_trip().load(root / paths.PIPELINE)
-    stages = {k: v for k, v in content.pop("stages", {}).items() if k not in layout_1.STAGES}
+    stages = {k: v for k, v in content.pop("stages", {}).items() if k not in _STAGES[was]}
     return {"stages": stages} | dict(content)
 
 
-def _appended(own: dict[str, Any]) -> str:
+def _appended(own: dict[str, Any], was: int) -> str:
     """The template ends inside `stages`."""
     stages, rest = own["stages"], {key: part for key, part in own.items() if key != "stages"}
     parts = [_dumped({"stages": stages}).removeprefix("stages:")] if stages else []
     parts += ["\n" + _dumped(rest)] if rest else []
-    return _PATH.sub(lambda found: _moved(Path(found[2])) or found[0], "".join(parts))
+    text = "".join(parts)
+    return _PATH.sub(lambda found: _moved(Path(found[2])) or found[0], text) if was == 1 else text
 
 
 def _moved(path: Path) -> str | None:

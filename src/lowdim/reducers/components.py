@@ -39,7 +39,7 @@ def check_wanted(wanted: Wanted, limit: int | None, data: str, shares: bool, mle
     raise LowdimError(
         f"n_components={wanted!r} does not suit {data}.",
         *forms,
-        Cure("{} for all", "reducer.n_components", None),
+        Cure("{} to leave it to the reducer", "reducer.n_components", None),
     )
 
 

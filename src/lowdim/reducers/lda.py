@@ -47,6 +47,7 @@ class LDA(NestedReducer):
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "shrinkage": [Interval(Real, 0, 1, closed="both"), StrOptions({"auto"})],
     }
+    _traits: ClassVar = {"needs_classes": True}
     _per_component = ("components_",)
 
     def __init__(self, n_components: int | None = None, *, shrinkage: float | str = "auto") -> None:

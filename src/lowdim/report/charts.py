@@ -8,7 +8,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from lowdim.report.style import INK, LINES, WIDTH, look, shorten
-from lowdim.views.exhibits import Chart, Curves, HeatMap, Intervals
+from lowdim.views.exhibits import Chart, Curves, HeatMap, Intervals, Series
 
 
 def curves(exhibit: Curves) -> Figure:
@@ -36,7 +36,7 @@ def intervals(exhibit: Intervals) -> Figure:
         rows,
         ["\n".join(shorten(line, 56) for line in label.split("\n")) for label in exhibit.labels],
     )
-    axes.set(xlabel="accuracy", ylim=(len(rows) - 0.5, -0.5))
+    axes.set(xlabel=exhibit.measure, ylim=(len(rows) - 0.5, -0.5))
     axes.grid(axis="x")
     figure.legend(loc="outside upper right", ncols=2)
     return figure
@@ -106,18 +106,10 @@ def heat_map(exhibit: HeatMap) -> Figure:
 
 def _draw_chart(axes: Any, chart: Chart) -> None:
     for number, series in enumerate(chart.series):
-        colour, marker = look(number)
-        axes.plot(
-            series.x,
-            np.array(series.y, float),
-            LINES[number % len(LINES)],
-            color=colour,
-            marker=marker if len(series.x) <= 30 else None,
-            markersize=4,
-            label=series.label,
-        )
+        colour = INK if series.look == "guide" else look(number)[0]
+        axes.plot(series.x, np.array(series.y, float), label=series.label, **_style(series, number))
         if series.low is not None:
-            axes.fill_between(series.x, series.low, series.high, color=colour, alpha=0.16, lw=0)
+            axes.fill_between(series.x, series.low, series.high, color=colour, alpha=0.12, lw=0)
     for name, place in chart.marks.items():
         axes.axvline(place, color=INK, lw=0.9, ls=(0, (4, 3)), label=name)
     plain = FuncFormatter(lambda value, _: f"{value:g}")
@@ -134,7 +126,19 @@ def _draw_chart(axes: Any, chart: Chart) -> None:
         axes.yaxis.set(major_formatter=plain, minor_formatter=NullFormatter())
     axes.set(xlabel=chart.x_label, ylabel=chart.y_label)
     axes.grid()
-    if chart.marks or len(chart.series) > 1:
+    if chart.marks or sum(bool(series.label) for series in chart.series) > 1:
         axes.legend(
             loc="lower left", bbox_to_anchor=(0, 1), ncols=4, borderaxespad=0.2, columnspacing=1.2
         )
+
+
+def _style(series: Series, number: int) -> dict[str, Any]:
+    colour, marker = look(number)
+    if series.look == "guide":
+        return {"color": INK, "lw": 0.8, "ls": ":"}
+    if series.look == "points":
+        size = np.clip(60 / np.sqrt(len(series.x)), 2.5, 6)
+        return {"color": colour, "ls": "", "marker": marker, "ms": size, "mew": 0, "alpha": 0.7}
+    is_marked = series.look == "line" and len(series.x) <= 30
+    line = {"color": colour, "ls": LINES[number % len(LINES)]}
+    return line | ({"marker": marker, "ms": 4} if is_marked else {})

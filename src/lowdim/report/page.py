@@ -10,7 +10,7 @@ from lowdim.numerics import resources
 from lowdim.pipeline.spec import settings
 from lowdim.report.figures import draw
 from lowdim.report.summary import Report
-from lowdim.report.tables import rounded
+from lowdim.report.tables import SHARES, rounded
 from lowdim.startup import side_by_side
 from lowdim.terminal import override_text
 from lowdim.views.exhibits import Exhibit, Table
@@ -58,9 +58,13 @@ def _cell(name: str, value: Any) -> str:
     value = rounded(name, value)
     if value is None or value is False:
         return "null" if value is None and "." in name else ""
-    if isinstance(value, float) and "accuracy" in name:
+    if isinstance(value, float) and _is_a_score(name):
         return f"{value:.4f}"
     return "yes" if value is True else str(value)
+
+
+def _is_a_score(name: str) -> bool:
+    return bool(SHARES.search(name)) and "." not in name
 
 
 def _shown(table: Table) -> tuple[list[str], list[list[str]]]:
@@ -72,6 +76,8 @@ def _shown(table: Table) -> tuple[list[str], list[list[str]]]:
     def text(row: dict[str, Any], name: str) -> str:
         if row.get(f"{name}_low") is None:
             return _cell(name, row[name])
-        return f"{row[name]:.4f} ({row[f'{name}_low']:.3f} to {row[f'{name}_high']:.3f})"
+        low, high = (row[f"{name}_{end}"] for end in ("low", "high"))
+        form = "z.3f" if _is_a_score(name) else ".4g"
+        return f"{_cell(name, row[name])} ({low:{form}} to {high:{form}})"
 
     return names, [[text(row, name) for name in names] for row in rows]

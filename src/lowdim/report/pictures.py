@@ -46,7 +46,7 @@ def gallery(exhibit: Gallery) -> Figure:
 
 def planes(exhibit: Planes) -> Figure:
     columns, rows = exhibit.columns, -(-len(exhibit.planes) // exhibit.columns)
-    by_class = any(p.codes is not None and p.position is None for p in exhibit.planes)
+    by_class = any(p.codes is not None and p.shades is None for p in exhibit.planes)
     names = [shorten(name, 24) for name in exhibit.classes] if by_class else []
     names = names if len(names) <= _MOST_IN_A_LEGEND else []
     per_line = max(int(WIDTH / (0.55 + 0.085 * max(map(len, names), default=0))), 1)
@@ -67,8 +67,8 @@ def planes(exhibit: Planes) -> Figure:
             shorten(exhibit.axis_labels[0]) if number >= len(exhibit.planes) - columns else ""
         )
         axes.set_ylabel(shorten(exhibit.axis_labels[1]) if number % columns == 0 else "")
-    if exhibit.planes[-1].position is not None:
-        figure.colorbar(dots, ax=list(grid), label="position along the roll", pad=0.02)
+    if exhibit.planes[-1].shades is not None:
+        figure.colorbar(dots, ax=list(grid), label=shorten(exhibit.shade_title), pad=0.02)
     if names:
         keys = [Line2D([], [], color=c, marker=m, ls="") for c, m in map(look, range(len(names)))]
         if any(plane.support is not None for plane in exhibit.planes):
@@ -83,8 +83,8 @@ def planes(exhibit: Planes) -> Figure:
 def _draw_points(axes: Any, plane: Plane, columns: int) -> Any:
     x, y = plane.points.T
     size = float(np.clip(24000 / len(x), 11, 42)) / columns**0.7
-    if plane.position is not None:
-        return axes.scatter(x, y, size, plane.position, cmap="viridis", linewidths=0)
+    if plane.shades is not None:
+        return axes.scatter(x, y, size, plane.shades, cmap="viridis", linewidths=0)
     codes = np.zeros(len(x), int) if plane.codes is None else plane.codes
     looks = [look(code) for code in range(codes.max() + 1)]
     edge = 0.4 if len(x) <= 1000 else 0

@@ -7,6 +7,7 @@ from typing import Any
 from lowdim.pipeline.catalogue import Params
 from lowdim.report.findings import model
 from lowdim.report.findings.base import Findings
+from lowdim.views.account import Account
 from lowdim.views.exhibits import Exhibit
 
 
@@ -15,6 +16,7 @@ class Report:
     params: Params
     read: str  # the rows, features and classes
     metrics: dict[str, Any]  # of the run's own model, as are the next
+    account: Account
     own_exhibits: list[Exhibit]
     study: Findings | None
     step_notes: list[str]
@@ -43,7 +45,7 @@ class Report:
 
     @property
     def notes(self) -> list[str]:
-        return list(dict.fromkeys(self.step_notes + self.findings.notes))
+        return list(dict.fromkeys(self.step_notes + self._own.notes + self.findings.notes))
 
     @property
     def answer(self) -> str:
@@ -56,5 +58,4 @@ class Report:
 
     @property
     def _own(self) -> Findings:
-        names = (self.params[group]["name"] for group in ("reducer", "classifier"))
-        return model.explain(self.metrics, *names)
+        return model.explain(self.metrics, self.account, self.params)

@@ -10,6 +10,11 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import IO, Any
 
+# In the target's unit, where five digits could all belong to its offset.
+_TARGETS = ("actual", "predicted", "prediction", "low", "high")
+SHARES = re.compile(
+    r"accuracy|variance|precision|recall|f1|_ari|silhouette|auc|r2|observed|coverage"
+)
 _FORMULA = re.compile(r"\s*([=@]|[-+](?![\d.]*$))|[\t\r]")
 
 
@@ -21,7 +26,9 @@ def rounded(name: str, value: Any) -> Any:
         return int(value)
     if not math.isfinite(value):
         return None
-    if re.search(r"accuracy|variance|precision|recall|f1|_ari|silhouette", name):
+    if name in _TARGETS:
+        return float(value)
+    if SHARES.search(name) and not name.startswith("probability"):
         return round(float(value), 4)
     return round(float(value), 3) if "seconds" in name else float(f"{value:.5g}")
 

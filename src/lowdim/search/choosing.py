@@ -1,17 +1,27 @@
 """Rules that turn a curve into a choice."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from lowdim.evaluation.statistics import Accuracy
+from lowdim.evaluation.tasks import Score
 
 
-def first_good_enough(accuracies: Sequence[Accuracy], max_loss: float | None) -> int:
-    """The first within `max_loss` of the best, or by default within its standard error."""
-    best = max(accuracies, key=lambda accuracy: accuracy.value)
-    floor = best.value - (best.standard_error if max_loss is None else max_loss) - 1e-12
-    return next(i for i, accuracy in enumerate(accuracies) if accuracy.value >= floor)
+def best_of(scores: Mapping[int, Score]) -> int:
+    """The first of any that tie."""
+    return max(scores, key=lambda place: scores[place].merit)
+
+
+def first_good_enough(scores: Mapping[int, Score], max_loss: float | None) -> int:
+    """The first within `max_loss` of the best, or by default within its standard error.
+
+    For an error, `max_loss` is a share of it, so that its unit does not matter.
+    """
+    best = scores[best_of(scores)]
+    unit = best.value if best.task.metric.is_error else 1
+    allowed = best.estimate.standard_error if max_loss is None else max_loss * unit
+    floor = best.merit - allowed - 1e-12 * unit
+    return next(place for place, score in scores.items() if score.merit >= floor)
 
 
 def elbow(x: Sequence[float], y: Sequence[float]) -> int:

@@ -1,11 +1,12 @@
 """What became of a candidate."""
 
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from lowdim.evaluation.statistics import Accuracy
+from lowdim.evaluation.tasks import Score, Task
 from lowdim.pipeline.spec import Method
 from lowdim.views.exhibits import Plane
 
@@ -16,6 +17,8 @@ class Outcome:
 
     error: str | None = None
     predicted: np.ndarray | None = None
+    scores: np.ndarray | None = None  # a column for each of the task's classes, as has the next
+    probabilities: np.ndarray | None = None
     n_components: int | None = None
     explained_variance: float | None = None
     reconstruction_mse: float | None = None
@@ -33,17 +36,11 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Score:
-    correct: np.ndarray
-    groups: np.ndarray | None
-    accuracy: Accuracy
-
-
-@dataclass(frozen=True)
 class Standing:
     """One candidate on all splits. A score is None without rows for it, or if a fit failed."""
 
     method: Method
+    task: Task
     folds: list[Outcome]
     final: Outcome  # fitted on all training rows; empty if that was not asked for
     validation: Score | None
@@ -57,14 +54,16 @@ class Standing:
     def notes(self) -> list[str]:
         return [note for outcome in (*self.folds, self.final) for note in outcome.notes]
 
-    def accuracy(self, side: str) -> float | None:
-        """`side` is "validation" or "test"."""
-        return score.accuracy.value if (score := getattr(self, side)) else None
+    @property
+    def n_components(self) -> int:
+        return next((o.n_components for o in (self.final, *self.folds) if o.n_components), 0)
 
-    def columns(self, *sides: str) -> dict[str, Any]:
+    def columns(self, *sides: str, ends: bool = True) -> dict[str, Any]:
+        """`sides` are "validation" and "test". `ends` adds those of the intervals."""
         columns: dict[str, Any] = {}
-        for side in sides:
-            name, score = f"{side}_accuracy", getattr(self, side)
+        for metric, side in product(self.task.tabled, sides):
+            name, score = f"{side}_{metric.name}", getattr(self, side)
             empty = dict.fromkeys([name, f"{name}_low", f"{name}_high"])
-            columns |= score.accuracy.columns(name) if score else empty
+            found = score.estimates[metric.name].columns(name) if score else empty
+            columns |= found if ends else {name: found[name]}
         return columns

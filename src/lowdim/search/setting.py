@@ -2,10 +2,12 @@
 
 from collections.abc import MutableMapping
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
 
+from lowdim.evaluation.tasks import Task
 from lowdim.pipeline.preparing import Prepared
-from lowdim.pipeline.spec import Method
+from lowdim.pipeline.spec import Method, Spec
 
 
 @dataclass(frozen=True)
@@ -14,4 +16,15 @@ class Setting:
 
     prepared: Prepared
     method: Method
+    metric: str = "auto"
+    calibrate: bool = False
     checkpoints: MutableMapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, spec: Spec, prepared: Prepared, checkpoints: MutableMapping[str, Any]) -> Self:
+        method = spec.method(prepared.dataset.is_regression)
+        return cls(prepared, method, spec.metric, spec.calibrate, checkpoints)
+
+    @cached_property
+    def task(self) -> Task:
+        return Task.of(self.prepared.labels.train, self.metric)

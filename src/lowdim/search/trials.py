@@ -1,5 +1,6 @@
 """Fit and score many methods on many splits. Each split refits everything on its own rows."""
 
+import hashlib
 import io
 import pickle
 from collections import defaultdict
@@ -13,9 +14,10 @@ import numpy as np
 from lowdim.datasets.dataset import Dataset
 from lowdim.datasets.splitting import Split
 from lowdim.errors import LowdimError
+from lowdim.estimators import fitting
 from lowdim.evaluation import scores
 from lowdim.numerics import resources
-from lowdim.numerics.blocks import map_rows
+from lowdim.numerics.blocks import Rows, map_rows
 from lowdim.numerics.progress import progress
 from lowdim.pipeline import modelling
 from lowdim.pipeline.modelling import Reduced
@@ -34,45 +36,60 @@ class _Projection:
 
     reduced: Reduced
     labels: Sides
-    position: np.ndarray | None
+    shades: np.ndarray | None
     reconstruction_mse: float | None
 
 
+@dataclass(frozen=True)
+class _Wanted:
+    """What a trial gives beside its predictions."""
+
+    classes: np.ndarray | None  # scores and probabilities for each of these
+    pictures: bool  # and the reconstruction error
+
+
 def run_trials(
-    setting: Setting, candidates: Sequence[Method], splits: Sequence[Split], examine: bool
+    setting: Setting,
+    candidates: Sequence[Method],
+    splits: Sequence[Split],
+    examine: bool = False,
+    rated: bool = False,
 ) -> list[list[Outcome]]:
     """Outcomes by candidate, then by split. Those in the checkpoints are not run again.
 
     With `examine`, the last split also gets reconstruction errors and pictures in two dimensions.
+    Those that are `rated` get each class's scores and probabilities.
     """
     families = list(_sharing_a_reducer(candidates))
     for widest, _ in families:
         _check_count(setting, widest)
-    keys = [
-        [
-            hash_value([c.scale, c.reducer.key, c.classifier.key, len(splits), number, examine])
-            for number in range(len(splits))
-        ]
-        for c in candidates
-    ]
-    branches = []
+    names = [[c.scale, c.window, c.reducer.key, c.model.key, rated] for c in candidates]
+    branches, keys = [], []
     for number, split in enumerate(splits):
         closely = examine and number == len(splits) - 1
+        wanted = _Wanted(setting.task.classes if rated else None, closely)
+        rows = [hashlib.sha256(side.tobytes()).hexdigest() for side in (split.train, split.test)]
+        keys.append([hash_value([name, rows, closely]) for name in names])
         for widest, members in families:
             leaves = [
-                partial(_trial, keys[i][number], candidates[i], closely)
+                partial(_trial, keys[number][i], candidates[i], wanted)
                 for i in members
-                if keys[i][number] not in setting.checkpoints
+                if keys[number][i] not in setting.checkpoints
             ]
             if leaves:
-                branches.append((partial(_project, split, widest, closely), leaves))
+                branches.append(
+                    (partial(_project, replace(split, groups=None), widest, closely), leaves)
+                )
 
     failed: dict[str, Outcome] = {}  # not saved, so that the next run tries them again
     workers, dataset = resources.current().workers, setting.prepared.dataset
     finished = (workers.map_branches if workers else _map_branches)(dataset, branches)
-    for key, outcome in progress(finished, "Study", sum(len(leaves) for _, leaves in branches)):
+    for key, outcome in progress(finished, "Fitting", sum(len(leaves) for _, leaves in branches)):
         (failed if outcome.error else setting.checkpoints)[key] = outcome
-    return [[failed.get(key) or setting.checkpoints[key] for key in row] for row in keys]
+    return [
+        [failed.get(key) or setting.checkpoints[key] for key in row]
+        for row in zip(*keys, strict=True)
+    ]
 
 
 def _check_count(setting: Setting, method: Method) -> None:
@@ -102,7 +119,7 @@ def _sharing_a_reducer(candidates: Sequence[Method]) -> Iterator[tuple[Method, l
     families = defaultdict(list)
     for i, method in enumerate(candidates):
         kin = resized(method, 1) if _slice_of(method) else method
-        families[kin.scale, kin.reducer.key].append(i)
+        families[kin.scale, kin.window, kin.reducer.key].append(i)
     for members in families.values():
         yield max((candidates[i] for i in members), key=lambda m: _slice_of(m) or 0), members
 
@@ -126,29 +143,28 @@ def _project(
             error = scores.reconstruction_mse(reducer, reduced.rows.scored, features.scored)
     except Exception as failure:
         return _failed(failure)
-    position = None if dataset.position is None else dataset.position[split.train]
-    return _Projection(reduced, labels, position, error)
+    return _Projection(reduced, labels, dataset.shades_at(split.train), error)
 
 
 def _trial(
-    key: str, method: Method, examine: bool, shared: _Projection | Outcome
+    key: str, method: Method, wanted: _Wanted, shared: _Projection | Outcome
 ) -> tuple[str, Outcome]:
     if isinstance(shared, Outcome):
         return key, shared
     try:
-        return key, _fit_and_predict(method, examine, shared)
+        return key, _fit_and_predict(method, wanted, shared)
     except Exception as failure:
         return key, _failed(failure)
 
 
-def _fit_and_predict(method: Method, examine: bool, shared: _Projection) -> Outcome:
+def _fit_and_predict(method: Method, wanted: _Wanted, shared: _Projection) -> Outcome:
     whole, labels = shared.reduced, shared.labels
     reducer, train, test = whole.reducer.estimator, whole.rows.train, whole.rows.test
     if count := _slice_of(method):
         reducer = reducer.truncated(count)
         train, test = (map_rows(np.ascontiguousarray, X[:, :count]) for X in (train, test))
-    classifier = modelling.train(method, train, labels.train)
-    predicted, seconds = modelling.predict(classifier.estimator, test)
+    model = modelling.fit_model(method, train, labels.train)
+    predicted, seconds = modelling.predict(model.estimator, test)
     unsliced = train.shape == whole.rows.train.shape
     outcome = Outcome(
         predicted=predicted,
@@ -157,19 +173,34 @@ def _fit_and_predict(method: Method, examine: bool, shared: _Projection) -> Outc
         explained_variance=scores.variance_kept(reducer),
         reconstruction_mse=shared.reconstruction_mse if unsliced else None,
         reduce_seconds=whole.reducer.seconds,
-        fit_seconds=classifier.seconds,
-        model_megabytes=_megabytes([reducer, classifier.estimator]),
-        notes=whole.reducer.notes + classifier.notes,
+        fit_seconds=model.seconds,
+        model_megabytes=_megabytes([reducer, model.estimator]),
+        notes=whole.reducer.notes + model.notes,
     )
-    if not examine or train.shape[1] != 2:
+    if wanted.classes is not None and predicted is not None:
+        outcome = replace(outcome, **_ratings(model.estimator, test, wanted.classes))
+    if not wanted.pictures or train.shape[1] != 2:
         return outcome
-    classes = np.unique(labels.train)
+    classes = np.unique(labels.train if method.role == "classifier" else [])
     sides = {"train": (train, labels.train), "test": (test, labels.test)}
     return replace(
         outcome,
-        embedding=planes.scatter("", train, labels.train, classes, shared.position),
-        regions=planes.decision_planes(classifier.estimator, classes, **sides),
+        embedding=planes.scatter("", train, labels.train, classes, shared.shades),
+        regions=planes.decision_planes(model.estimator, classes, **sides) if len(classes) else [],
     )
+
+
+def _ratings(classifier: Any, X: Rows, classes: np.ndarray) -> dict[str, Any]:
+    """A fold may lack a rare class, which then gets each row's lowest score and no probability."""
+    known = np.searchsorted(classes, classifier.classes_)
+    found, shares = fitting.class_scores(classifier, X), fitting.probabilities(classifier, X)
+    table = np.repeat(found.min(axis=1, keepdims=True), len(classes), axis=1)
+    table[:, known] = found
+    if shares is None:
+        return {"scores": table}
+    probabilities = np.zeros(table.shape)
+    probabilities[:, known] = shares
+    return {"scores": table, "probabilities": probabilities}
 
 
 class _ArrayScale(pickle.Pickler):

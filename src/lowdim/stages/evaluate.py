@@ -16,16 +16,19 @@ _PLOTS = {
 def run(job: Job) -> None:
     workspace = job.workspace
     found = evaluate(
+        job.spec,
         stored.prepared(workspace),
         workspace.load("reduce", "reducer"),
         stored.sides(workspace, "reduce"),
-        workspace.load("train", "classifier"),
-        job.spec.seed,
+        workspace.load("reduce", "screening"),
+        workspace.load("train", "trained"),
     )
     save_json(job.staging / paths.METRICS, found.metrics)
     for name, (path, columns) in _PLOTS.items():
         save_csv(job.staging / path, found.tables.get(name, []), columns)
-    save_csv(job.folder / "predictions.csv", found.tables.get("predictions", []))
+    for name in ("predictions", "selected", "outliers"):
+        save_csv(job.folder / f"{name}.csv", found.tables.get(name, []))
     job.save("metrics", rounded_metrics(found.metrics))
+    job.save("account", found.account)
     job.save("exhibits", found.exhibits)
     job.seconds["predict"] = found.predict_seconds

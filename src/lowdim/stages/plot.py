@@ -30,6 +30,7 @@ def run(job: Job) -> None:
         params=params,
         read=f"Read {viewer.dataset.describe()}.",
         metrics=workspace.load("evaluate", "metrics"),
+        account=workspace.load("evaluate", "account"),
         own_exhibits=workspace.load("evaluate", "exhibits"),
         study=study and explain(study, viewer),
         step_notes=[note for record in records for note in record.notes],

@@ -10,19 +10,14 @@ from lowdim.storage.digests import hash_value
 
 
 def run(job: Job) -> None:
-    result = _conduct(job) if job.spec.study else None
+    result: Any = _conduct(job) if job.spec.study else None
     tables = result.tables() if result else {"none": []}
     metrics = {job.workspace.params["study"]["name"]: result.metrics()} if result else {}
     save_json(job.staging / paths.STUDY_METRICS, metrics)
     for name, table in tables.items():
         save_csv(job.staging / paths.STUDY_TABLES / f"{name}.csv", table)
-    curves = [
-        {"n_components": row["n_components"], "accuracy": row[f"{side}_accuracy"], "set": side}
-        for side in ("validation", "test")
-        for row in tables.get("sweep", [])
-        if row[f"{side}_accuracy"] is not None
-    ]
-    save_csv(job.staging / paths.SWEEP, curves, ["n_components", "accuracy", "set"])
+    curves = result.curves() if "sweep" in tables else []
+    save_csv(job.staging / paths.SWEEP, curves, ["n_components", "score", "metric", "set"])
     advice.save(job.folder, result.recommended() if result else {})
     job.save("result", result)
 

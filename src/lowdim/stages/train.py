@@ -1,13 +1,15 @@
-"""Fit the classifier on the reduced training rows. Without labels there is none."""
+"""Fit the classifier or the regressor on the reduced rows. Without labels there is none."""
 
-from lowdim.pipeline.modelling import train
+from dataclasses import replace
+
 from lowdim.project import stored
+from lowdim.search.training import train
 from lowdim.stages.job import Job
 
 
 def run(job: Job) -> None:
-    labels = stored.dataset(job.workspace).labels_at(job.workspace.load("prepare", "split").train)
-    classifier = train(job.spec.method, stored.sides(job.workspace, "reduce").train, labels)
-    job.note(*classifier.notes)
-    job.save("classifier", classifier.estimator)
-    job.seconds["fit"] = classifier.seconds
+    reduced = stored.sides(job.workspace, "reduce").train
+    trained = train(job.spec, stored.prepared(job.workspace), reduced)
+    job.note(*trained.notes)
+    job.save("trained", replace(trained, seconds=None))  # a time would never repeat
+    job.seconds["fit"] = trained.seconds

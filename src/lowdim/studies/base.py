@@ -5,7 +5,7 @@ from typing import Any
 
 from lowdim.errors import Cure, LowdimError
 from lowdim.pipeline.preparing import Prepared
-from lowdim.pipeline.spec import Method, Spec
+from lowdim.pipeline.spec import Spec
 from lowdim.search.setting import Setting
 from lowdim.studies.results import StudyResult
 
@@ -23,7 +23,7 @@ class Study:
                 Cure("try {}", "study", "cluster"),
             )
 
-    def check(self, method: Method) -> None:
+    def check(self, spec: Spec) -> None:
         """Refuse a combination that makes no sense, before any data is read."""
 
     def run(self, setting: Setting) -> StudyResult:
@@ -38,4 +38,6 @@ def conduct(
         return None
     study: Study = spec.study.build(spec.seed)
     study.check_labels(prepared.dataset.labels is not None)
-    return study.run(Setting(prepared, spec.method, checkpoints))
+    if study.needs_labels:
+        spec.check_metric(prepared.dataset.is_regression)
+    return study.run(Setting.of(spec, prepared, checkpoints))

@@ -14,7 +14,7 @@ from lowdim.evaluation.scores import Table, sample_of
 from lowdim.numerics.blocks import dense, rows_per_block
 from lowdim.pipeline import modelling
 from lowdim.pipeline.preparing import Prepared
-from lowdim.pipeline.spec import Method
+from lowdim.pipeline.spec import Spec
 from lowdim.search.choosing import elbow
 from lowdim.search.dimensions import reducer_traits
 from lowdim.search.points import run_points
@@ -35,7 +35,8 @@ class Cluster(Study):
     n_clusters: _Count | None = None
     n_init: _Count = 10
 
-    def check(self, method: Method) -> None:
+    def check(self, spec: Spec) -> None:
+        method = spec.method(is_regression=False)
         if reducer_traits(method).needs_labels:
             raise LowdimError(
                 f"The reducer {method.reducer.name} learns from the labels, so clusters would find "
@@ -49,7 +50,8 @@ class Cluster(Study):
         reduced = modelling.reduce(method, prepared.features, None)
         rows = reduced.rows.filled()
         fits = {k: partial(_point, k, self.n_init, method.seed) for k in ks}
-        points = run_points(fits, (rows, vars(prepared.labels)), setting.checkpoints)
+        classes = {} if prepared.dataset.class_labels is None else vars(prepared.labels)
+        points = run_points(fits, (rows, classes), setting.checkpoints)
 
         found = [clustering for _, clustering in points.values()]
         best = max(found, key=lambda c: -2 if c.silhouette is None else c.silhouette)
@@ -96,7 +98,7 @@ def _point(k: int, n_init: int, seed: int, shared: Any) -> tuple[np.ndarray, Clu
     ari = {
         side: adjusted_rand_score(labels[side], kmeans.assign(X, centres)[0])
         for side, X in reduced.items()
-        if labels[side] is not None
+        if side in labels
     }
     return centres, Clustering(k, float(distances.mean()), silhouette, ari)
 

@@ -12,7 +12,7 @@ from lowdim.evaluation.scores import reconstruction_mse
 from lowdim.numerics.blocks import is_sparse, rows_per_block, spans, stack
 from lowdim.numerics.moments import column_moments
 from lowdim.pipeline.modelling import fit_reducer
-from lowdim.pipeline.spec import Method
+from lowdim.pipeline.spec import Spec
 from lowdim.search.dimensions import check_grid, reducer_traits, resized, resolve_grid
 from lowdim.search.points import run_points
 from lowdim.search.setting import Setting
@@ -28,12 +28,12 @@ class Denoise(Study):
     sigma: Annotated[float, Gt(0)] | None = None
     n_components: Annotated[list[int | float], MinLen(1)] | None = None
 
-    def check(self, method: Method) -> None:
-        check_grid(self.n_components, method)
-        if not ((can := reducer_traits(method)).invertible and can.nested):
+    def check(self, spec: Spec) -> None:
+        check_grid(self.n_components, method := spec.method(is_regression=False))
+        if not ((can := reducer_traits(method)).invertible and can.nested) or can.needs_labels:
             raise LowdimError(
-                f"This study reconstructs its rows, which the reducer {method.reducer.name} "
-                "cannot. Choose pca or kernel_pca."
+                f"This study reconstructs its rows without labels, which the reducer "
+                f"{method.reducer.name} cannot. Choose pca or kernel_pca."
             )
 
     def run(self, setting: Setting) -> DenoiseResult:

@@ -8,7 +8,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from lowdim.evaluation.metric import Metric
 from lowdim.evaluation.scores import Table
+from lowdim.evaluation.tasks import Score
 from lowdim.pipeline.spec import Method, Recommendation
 from lowdim.search.outcomes import Standing
 from lowdim.views.exhibits import Plane
@@ -32,10 +34,11 @@ class StudyResult:
 
 @dataclass(frozen=True, kw_only=True)
 class Ranking(StudyResult):
-    """Candidates by their accuracy. `best` and `chosen` are places in `standings`."""
+    """Candidates by their score. `best` and `chosen` are places in `standings`."""
 
     standings: list[Standing]
     held_out: list[int]  # the rows of each validation split
+    cross_validated: Score | None  # of the whole study, with its choice made again in each fold
     best: int | None = None
     has_signal: bool = True  # False if the best is no better than guessing
     chosen: int | None = None
@@ -44,31 +47,41 @@ class Ranking(StudyResult):
     def notes(self) -> list[str]:  # type: ignore[override]
         return list(dict.fromkeys(note for standing in self.standings for note in standing.notes))
 
-    def recommended(self) -> Recommendation:
-        if self.chosen is None:
-            return {}
-        method = self.standings[self.chosen].method
-        return {"reducer": method.reducer, "classifier": method.classifier}
+    @property
+    def metric(self) -> Metric:
+        return self.standings[0].task.metric
 
-    def _accuracies(self, place: int) -> dict[str, float | None]:
-        sides = ("validation", "test")
-        return {f"{side}_accuracy": self.standings[place].accuracy(side) for side in sides}
+    @property
+    def role(self) -> str:
+        return self.standings[0].method.role
+
+    def recommended(self) -> Recommendation:
+        return {} if self.chosen is None else self.standings[self.chosen].method.choices
+
+    def _scores(self, place: int | None) -> dict[str, Any]:
+        """Of that candidate, and of the study itself."""
+        found = (
+            {} if place is None else self.standings[place].columns("validation", "test", ends=False)
+        )
+        whole = self.cross_validated
+        return found | (whole.estimate.columns(f"cv_{self.metric.name}") if whole else {})
 
 
 @dataclass(frozen=True, kw_only=True)
 class SweepResult(Ranking):
     counts: list[int]
     max_loss: float | None
+    are_features: bool  # what is counted; else components
 
     def metrics(self) -> dict[str, Any]:
         metrics: dict[str, Any] = {"n_points": len(self.counts)}
         if self.best is not None:
             metrics["best_n_components"] = self.counts[self.best]
-            metrics["best_validation_accuracy"] = self.standings[self.best].accuracy("validation")
+            scores = self.standings[self.best].columns("validation", ends=False)
+            metrics |= {f"best_{name}": value for name, value in scores.items()}
         if self.chosen is not None:
             metrics["recommended_n_components"] = self.counts[self.chosen]
-            metrics |= self._accuracies(self.chosen)
-        return metrics
+        return metrics | self._scores(self.chosen)
 
     def tables(self) -> dict[str, Table]:
         rows = [
@@ -80,6 +93,15 @@ class SweepResult(Ranking):
             for count, standing in zip(self.counts, self.standings, strict=True)
         ]
         return {"sweep": rows}
+
+    def curves(self) -> Table:
+        """A row for each point of each side, as DVC draws them."""
+        return [
+            {"n_components": count, "score": score.value, "metric": self.metric.name, "set": side}
+            for side in ("validation", "test")
+            for count, standing in zip(self.counts, self.standings, strict=True)
+            if (score := getattr(standing, side))
+        ]
 
 
 @dataclass(frozen=True)
@@ -93,7 +115,7 @@ class Verdict:
 @dataclass(frozen=True, kw_only=True)
 class CompareResult(Ranking):
     best: int
-    labels: list[tuple[str, str]]  # of each candidate's reducer and classifier
+    labels: list[tuple[str, str]]  # of each candidate's reducer and model
     verdicts: list[Verdict]
     by_class: Table
 
@@ -104,14 +126,14 @@ class CompareResult(Ranking):
     def metrics(self) -> dict[str, Any]:
         return {
             "leader": self.names[self.best],
-            **self._accuracies(self.best),
+            **self._scores(self.best),
             "n_worse": sum(found.verdict == "worse" for found in self.verdicts),
             "recommended": None if self.chosen is None else self.names[self.chosen],
         }
 
     def tables(self) -> dict[str, Table]:
         rows = [
-            {"reducer": label[0], "classifier": label[1], "n_components": s.final.n_components}
+            {"reducer": label[0], self.role: label[1], "n_components": s.final.n_components}
             | s.columns("validation", "test")
             | vars(verdict)
             | {"reduce_seconds": s.final.reduce_seconds}
@@ -133,7 +155,7 @@ class SearchResult(Ranking):
     def metrics(self) -> dict[str, Any]:
         return {
             **{f"best_{group}_{name}": v for (group, name), v in self.points[self.best].items()},
-            **self._accuracies(self.best),
+            **self._scores(self.best),
             "reconstruction_mse": self.standings[self.best].final.reconstruction_mse,
         }
 

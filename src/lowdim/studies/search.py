@@ -1,5 +1,6 @@
-"""A validated grid over the options of the reducer and of the classifier."""
+"""A validated grid over the options of the reducer and of the model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
@@ -8,9 +9,13 @@ from typing import Annotated, Any
 from annotated_types import MinLen
 
 from lowdim.errors import Cure, LowdimError
-from lowdim.pipeline.spec import Method
+from lowdim.pipeline.catalogue import ESTIMATOR_GROUPS
+from lowdim.pipeline.spec import Method, Spec
+from lowdim.search.choosing import best_of
+from lowdim.search.dimensions import limit_of, reducer_traits
+from lowdim.search.outcomes import Standing
 from lowdim.search.setting import Setting
-from lowdim.search.validation import Validated, beats_guessing, standings
+from lowdim.search.validation import Validated, beats_guessing, standings, validated
 from lowdim.studies.base import Study
 from lowdim.studies.results import Option, SearchResult
 
@@ -24,49 +29,57 @@ _USUAL: dict[str, dict[str, list[Any]]] = {
         "shrinkage": [0.01, 0.1, 0.5],
         "n_components": [0.8, 0.9, 0.95],
     },
-    "classifier": {"C": [0.1, 1, 10, 100], "n_neighbors": [1, 3, 9], "max_depth": [4, 8, 16, None]},
+    "classifier": {
+        "C": [0.1, 1, 10, 100],
+        "n_neighbors": [1, 3, 9],
+        "max_depth": [4, 8, 16, None],
+        "shrinkage": [0.01, 0.1, 0.5],
+    },
+    "regressor": {
+        "C": [0.1, 1, 10, 100],
+        "n_neighbors": [1, 3, 9],
+        "max_depth": [4, 8, 16, None],
+        "alpha": [0.0001, 0.001, 0.01, 0.1, 1],
+    },
 }
+_USUAL_COUNTS = [1, 2, 4, 8, 16, 32]  # for a reducer that takes no share
 
 
 @dataclass(frozen=True, kw_only=True)
 class Search(Validated, Study):
     reducer: _Grid = None
     classifier: _Grid = None
+    regressor: _Grid = None
 
-    def check(self, method: Method) -> None:
+    def check(self, spec: Spec) -> None:
         if self.validation == "none":
             raise LowdimError(
                 "A search makes a choice, so it needs validation.",
                 Cure("use {}", "study.validation", "auto"),
             )
-        axes = self._axes(method)
-        size = prod(map(len, axes.values()))
-        if not axes or size > MOST_CANDIDATES:
-            raise LowdimError(
-                f"The search's grid has {size if axes else 0:,} points.",
-                Cure(
-                    f"give from 1 to {MOST_CANDIDATES:,}, such as {{}}",
-                    "study.classifier",
-                    {"C": [1, 10]},
-                ),
-            )
-        for (group, option), values in axes.items():
-            for value in values:
-                getattr(method, group).with_options(**{option: value}).check(f"study.{group}")
+        if self._given():
+            model = self.classifier or self.regressor or {}
+            _check_size([*(self.reducer or {}).values(), *model.values()])
+        for group, grid in self._given().items():
+            for option, values in grid.items():
+                for value in values:
+                    getattr(spec, group).with_options(**{option: value}).check(f"study.{group}")
+
+    def choose(self, found: Sequence[Standing]) -> int:
+        return best_of(validated(found))
 
     def run(self, setting: Setting) -> SearchResult:
-        splits, axes = self.validation_splits(setting), self._axes(setting.method)
+        splits, axes = self.validation_splits(setting), self._axes(setting)
         points = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
         candidates = [_varied(setting.method, point) for point in points]
         found = standings(setting, candidates, splits, test=False)
-        scores = {i: s.validation for i, s in enumerate(found) if s.validation}
-        winner = max(scores, key=lambda i: scores[i].accuracy.value)  # the first of any that tie
-        (tested,) = standings(setting, [candidates[winner]], [], examine=True)
-        found[winner] = replace(found[winner], final=tested.final, test=tested.test)
-        has_signal = beats_guessing(setting.prepared, scores[winner], len(scores))
+        scores, winner = validated(found), self.choose(found)
+        (found[winner],) = standings(setting, [candidates[winner]], splits, examine=True)
+        has_signal = beats_guessing(scores[winner], len(scores))
         return SearchResult(
             standings=found,
             held_out=[len(split.test) for split in splits],
+            cross_validated=self.cross_validated(setting, candidates),
             best=winner,
             has_signal=has_signal,
             chosen=winner if has_signal else None,
@@ -74,20 +87,56 @@ class Search(Validated, Study):
             points=points,
         )
 
-    def _axes(self, method: Method) -> dict[Option, list[Any]]:
-        grids = {"reducer": self.reducer or {}, "classifier": self.classifier or {}}
-        if self.reducer is None and self.classifier is None:
-            for group, usual in _USUAL.items():
-                accepted = [
-                    item for item in usual.items() if getattr(method, group).accepts(item[0])
-                ]
-                grids[group] = dict(accepted[:1])
-        return {
-            (group, option): values for group in grids for option, values in grids[group].items()
+    def _given(self) -> dict[str, dict[str, list[Any]]]:
+        grids = {group: getattr(self, group) for group in ESTIMATOR_GROUPS}
+        return {group: grid for group, grid in grids.items() if grid is not None}
+
+    def _axes(self, setting: Setting) -> dict[Option, list[Any]]:
+        grids, role = self._given() or _usual_grids(setting), setting.method.role
+        if role not in grids and (other := grids.keys() - {"reducer"}):
+            raise LowdimError(
+                f"The labels call for a {role}, and the grid is for the {other.pop()}.",
+                Cure("give it as {}", f"study.{role}"),
+            )
+        used = (group for group in ("reducer", role) if group in grids)
+        axes = {
+            (group, option): values for group in used for option, values in grids[group].items()
         }
+        _check_size(list(axes.values()))
+        return axes
+
+
+def _usual_grids(setting: Setting) -> dict[str, dict[str, list[Any]]]:
+    method, prepared, grids = setting.method, setting.prepared, {}
+    for group, choice in method.choices.items():
+        # Ridge tunes its own penalty, on a scale that no fixed grid would suit.
+        usual = (
+            item for item in _USUAL[group].items() if item[0] != "alpha" or choice.accepts("kernel")
+        )
+        grids[group] = dict([item for item in usual if choice.accepts(item[0])][:1])
+    if "n_components" in grids["reducer"] and not reducer_traits(method).takes_shares:
+        limit = limit_of(method, prepared.features.train, prepared.labels.train)
+        grids["reducer"] = {"n_components": [count for count in _USUAL_COUNTS if count <= limit]}
+    weighs_classes = setting.task.metric.name in ("balanced_accuracy", "macro_f1")
+    if weighs_classes and method.model.accepts("class_weight"):
+        grids[method.role] = {"class_weight": [None, "balanced"]} | grids[method.role]
+    return grids
+
+
+def _check_size(axes: list[list[Any]]) -> None:
+    if not 0 < (size := prod(map(len, axes)) if axes else 0) <= MOST_CANDIDATES:
+        raise LowdimError(
+            f"The search's grid has {size:,} points.",
+            Cure(
+                f"give from 1 to {MOST_CANDIDATES:,}, such as {{}}",
+                "study.reducer",
+                {"n_components": [2, 4]},
+            ),
+        )
 
 
 def _varied(method: Method, point: dict[Option, Any]) -> Method:
     for (group, option), value in point.items():
-        method = replace(method, **{group: getattr(method, group).with_options(**{option: value})})
+        part = "reducer" if group == "reducer" else "model"
+        method = replace(method, **{part: getattr(method, part).with_options(**{option: value})})
     return method

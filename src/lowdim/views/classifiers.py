@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from lowdim.estimators import fitting
-from lowdim.numerics.blocks import Rows, dense, map_rows, stored_width
+from lowdim.numerics.blocks import Rows, dense, taken
 from lowdim.views.exhibits import Chart, Curves, Exhibit, Gallery, HeatMap, Series, Strip, Table
 from lowdim.views.viewer import GALLERY_WIDTH, Viewer
 
@@ -42,12 +42,14 @@ def mistakes(
     wrong = np.flatnonzero([row["actual"] != row["predicted"] for row in predictions])
     if not len(wrong):
         return None
-    rated = fitting.confidence(
-        classifier, map_rows(reduced.__getitem__, wrong, stored_width(reduced))
-    )
-    if rated is None:
+    rows, measure = taken(reduced, wrong), "probability"
+    if (shares := fitting.probabilities(classifier, rows)) is not None:
+        said = np.array([predictions[i]["predicted"] for i in wrong])
+        scores: Any = fitting.of_predicted(classifier, shares, said)
+    elif (scores := fitting.margins(classifier, rows)) is not None:
+        measure = "margin"
+    else:
         return None
-    measure, scores = rated
     worst = np.argsort(-scores, kind="stable")[:GALLERY_WIDTH]
     table = [predictions[wrong[i]] | {measure: float(scores[i])} for i in worst]
     text: dict[str, Any] = {

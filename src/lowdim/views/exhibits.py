@@ -1,7 +1,7 @@
 """What a run has to show, as plain data. The report draws these, and computes no score."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -25,6 +25,7 @@ class Series:
     y: Any
     low: Any = None
     high: Any = None
+    look: Literal["line", "curve", "points", "guide"] = "line"  # a curve has no markers
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Curves(Exhibit):
 class Intervals(Exhibit):
     """Each series has one value, with its interval, per label."""
 
+    measure: str
     labels: list[str]
     series: list[Series]
 
@@ -82,7 +84,7 @@ class Plane:
     title: str
     points: np.ndarray
     codes: np.ndarray | None = None  # indices into the exhibit's classes
-    position: np.ndarray | None = None
+    shades: np.ndarray | None = None  # a quantity, in place of the classes
     extent: tuple[float, float, float, float] | None = None
     regions: np.ndarray | None = None
     margins: np.ndarray | None = None  # the margins are where this is 1
@@ -95,3 +97,4 @@ class Planes(Exhibit):
     classes: list[str]
     axis_labels: tuple[str, str] = ("component 1", "component 2")
     columns: int = 1
+    shade_title: str = ""

@@ -21,14 +21,16 @@ def scatter(
     reduced: Rows,
     labels: np.ndarray | None,
     classes: np.ndarray,
-    position: np.ndarray | None = None,
+    shades: np.ndarray | None = None,
 ) -> Plane:
     rows = np.random.default_rng(0).permutation(sample_of(reduced.shape[0], _MOST_POINTS, 0))
     return Plane(
         title,
         dense(reduced[:, :2][rows]),
-        codes=None if labels is None else np.searchsorted(classes, labels[rows]),
-        position=None if position is None else position[rows],
+        codes=None
+        if labels is None or not len(classes)
+        else np.searchsorted(classes, labels[rows]),
+        shades=None if shades is None else shades[rows],
     )
 
 

@@ -64,7 +64,10 @@ def components(reducer: Any, viewer: Viewer) -> Exhibit | None:
     if viewer.axis is not None:
         series = [Series(f"component {i}", viewer.axis, a) for i, a in enumerate(axes[:4], 1)]
         return Curves(
-            charts=[Chart("column", "loading", series)], caption=caption, table=table, **text
+            charts=[Chart("place in the spectrum", "loading", series)],
+            caption=caption,
+            table=table,
+            **text,
         )
     if len(strongest) < len(names):
         caption += f" These are the {len(strongest)} strongest of {len(names):,}."
@@ -80,6 +83,22 @@ def components(reducer: Any, viewer: Viewer) -> Exhibit | None:
         caption=caption,
         table=table,
         **text,
+    )
+
+
+def selection(reducer: Any, viewer: Viewer) -> Exhibit:
+    names, measure = viewer.names, "F statistic" if reducer.ranking == "f" else "importance"
+    return Exhibit(
+        name="selected",
+        title="Selected features",
+        caption=f"By their {measure} on the training rows. Of features that vary together, other "
+        "rows could well pick others.",
+        table=[
+            {"rank": rank, "feature": names[column], "score": float(score)}
+            for rank, (column, score) in enumerate(
+                zip(reducer.columns_, reducer.scores_, strict=True), 1
+            )
+        ],
     )
 
 

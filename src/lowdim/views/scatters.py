@@ -13,19 +13,19 @@ from lowdim.views.viewer import Viewer
 
 
 def first_dimensions(
-    viewer: Viewer, reducer: Any, classifier: Any, split: Split, **sides: tuple[Rows, Any]
+    viewer: Viewer, reducer: Any, model: Any, split: Split, **sides: tuple[Rows, Any]
 ) -> list[Exhibit]:
     """`sides` are the reduced rows and labels of `train` and `test`."""
     reduced, labels = sides["train"]
     width, unreduced = reduced.shape[1], traits(reducer).keeps_features
     classes = viewer.dataset.classes
-    if width < 2 or (unreduced and viewer.shape):  # two corner pixels show nothing
+    if width < 2 or (unreduced and viewer.shape):  # two pixels show nothing
         return []
-    axes = viewer.names[:2] if unreduced else ["component 1", "component 2"]
-    shared: dict[str, Any] = {"classes": [str(c) for c in classes], "axis_labels": tuple(axes)}
-    position = viewer.dataset.position
-    position = None if position is None else position[split.train]
-    points = planes.scatter("", reduced, labels, classes, position)
+    axes = ["component 1", "component 2"]
+    if unreduced:
+        axes = np.array(viewer.names)[getattr(reducer, "columns_", np.arange(2))[:2]].tolist()
+    shared: dict[str, Any] = viewer.colours | {"axis_labels": tuple(axes)}
+    points = planes.scatter("", reduced, labels, classes, viewer.dataset.shades_at(split.train))
     exhibits: list[Exhibit] = [
         Planes(
             name="scatter",
@@ -36,8 +36,8 @@ def first_dimensions(
             **shared,
         )
     ]
-    if width == 2 and classifier is not None:
-        regions = planes.decision_planes(classifier, classes, **sides)
+    if width == 2 and model is not None and len(classes):
+        regions = planes.decision_planes(model, classes, **sides)
         caption = "The class that the classifier gives to each point of the plane."
         if regions[0].support is not None:
             caption += " Dashed lines are the margins, and rings mark the support vectors."

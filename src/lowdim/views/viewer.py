@@ -7,6 +7,7 @@ import numpy as np
 
 from lowdim.datasets.dataset import Dataset
 from lowdim.datasets.recipe import Recipe
+from lowdim.datasets.spectra import positions_in
 from lowdim.views.exhibits import Chart, Curves, Exhibit, Gallery, Series, Strip
 
 GALLERY_WIDTH = 10
@@ -28,20 +29,38 @@ class Viewer:
 
     @property
     def axis(self) -> np.ndarray | None:
-        """The columns' names as numbers, if they are a long scale such as wavelengths."""
-        names = self.dataset.layout.names
-        if not names or len(names) <= MOST_NAMED or self.recipe.categorical:
+        """Each feature's wavelength or the like, if all are one spectrum."""
+        layout, width = self.dataset.layout, self.recipe.n_features
+        if layout.spectrum != [0, width]:
             return None
-        try:
-            return np.array(names, float)
-        except ValueError:
-            return None
+        positions = positions_in(layout.names) if layout.names else None
+        return np.arange(width) if positions is None else positions
+
+    @property
+    def colours(self) -> dict[str, Any]:
+        """What the colours of a scatter plot stand for."""
+        title = self.dataset.layout.label_column or "target"
+        return {
+            "classes": [str(name) for name in self.dataset.classes],
+            "shade_title": title if self.dataset.is_regression else "position along the roll",
+        }
+
+    def kept(self, count: int, are_features: bool = False) -> str:
+        """So many dimensions in words, which tell whether a model still needs every feature."""
+        total = self.recipe.n_features
+        features = f"{total:,} feature{'s' * (total != 1)}"
+        if are_features and count == total:
+            return f"all {features}" if total > 1 else features
+        if are_features and not self.recipe.per_row:
+            return f"{count:,} of {features}"
+        unit = "pretreated value" if are_features else "component"
+        return f"{count:,} {unit}{'s' * (count != 1)} of {features}"
 
     def pictures(self, features: np.ndarray, like: np.ndarray | None = None) -> np.ndarray:
         """On the scale of the pixels, or else on that of `like`."""
         values, white = self.recipe.restore(features), self.dataset.layout.pixel_max
         low, high = 0.0, white or 0.0
-        if not white or white > 255 or self.recipe.per_row:
+        if not white or white > 255 or self.recipe.per_row or self.recipe.log is not None:
             reference = values if like is None else self.recipe.restore(like)
             low, high = reference.min(), reference.max()
         shades = np.clip((values - low) / (high - low or 1), 0, 1)

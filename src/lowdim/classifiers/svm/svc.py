@@ -150,6 +150,10 @@ class SVC(Classifier):
 
         return self._poll(X, narrowest, "weakest")
 
+    def class_margins(self, X: Any) -> np.ndarray:
+        """For each class, its decision value against its strongest rival."""
+        return self._poll(X, lambda tally: tally.weakest.T, "weakest")
+
     @property
     @serial_blas
     def coef_(self) -> np.ndarray:

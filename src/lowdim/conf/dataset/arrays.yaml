@@ -5,6 +5,7 @@ path: ???  # absolute, or from the project's folder
 test_path: null  # test rows of their own; null splits `path`
 array: null  # the rows, if the file holds several tables
 label: null  # an array beside the rows, or a file; null for none
+task: auto  # classification or regression; auto tells from the labels
 label_column: null  # of a table of labels, if it has several that could be
 test_label: null  # the same for `test_path`, if it differs
 group: null  # an array, a file or a pattern whose rows stay together; null goes by IDs; false for none

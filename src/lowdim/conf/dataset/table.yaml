@@ -3,7 +3,8 @@ name: table
 _target_: lowdim.datasets.Table
 path: ???  # absolute, or from the project's folder
 test_path: null  # test rows of their own; null splits `path`
-label: null  # the column of classes, by name or position, or a file; null for none
+label: null  # the column to predict, by name or position, or a file; null for none
+task: auto  # classification or regression; auto tells from the labels
 label_column: null  # of a file of labels, if it has several that could be
 test_label: null  # a file of labels for `test_path`, if it has its own
 transpose: null  # true if the samples are in columns; null tells from the label

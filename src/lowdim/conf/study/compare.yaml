@@ -4,5 +4,7 @@ _target_: lowdim.studies.compare.Compare
 _uses_: [reducer, classifier]
 reducers: [none, null]  # names, null for the run's own, or {name: pca, n_components: 10}
 classifiers: [svc, logistic, knn, forest]
+regressors: [ridge, svr, knn, forest]  # in their place, for a quantity
 validation: auto  # folds up to 10,000 training rows, holdout beyond; or none
 folds: 5
+repeats: null  # of the folds; null is up to 3, for few rows

@@ -49,6 +49,8 @@ def array_like(file: ArrayFile, name: str, layout: Layout) -> Rows:
     theirs = distinct_names(file.feature_names(name) or [])
     if not (ours and theirs) or ours == theirs:
         return array
+    if layout.names and len(layout.names) < len(ours):  # it needs only those that were chosen
+        ours = layout.names
     position = {feature: column for column, feature in enumerate(theirs)}
     if absent := [feature for feature in ours if feature not in position]:
         raise LowdimError(

@@ -16,13 +16,13 @@ from lowdim.datasets.in_memory import InMemory
 from lowdim.datasets.names import distinct_names
 from lowdim.datasets.order import SERIAL, order_columns, set_aside_note
 from lowdim.datasets.parts import Part, combined
-from lowdim.datasets.source import Source, names_of, with_columns
+from lowdim.datasets.source import UsersSource, names_of, with_columns
 from lowdim.errors import Cure, LowdimError, listing, spell
 from lowdim.numerics.blocks import Rows, is_sparse, taken
 
 
 @dataclass(frozen=True, kw_only=True)
-class Arrays(Source):
+class Arrays(UsersSource):
     """A label or a group is the name of an array beside the rows, a file, or given in memory."""
 
     path: str | Path
@@ -119,7 +119,7 @@ class Arrays(Source):
                 subjects = {**parts[index].subjects, f"column {names[column]}": values}
                 parts[index] = replace(parts[index], subjects=subjects)
         given = self.label.values if isinstance(self.label, InMemory) else None
-        dataset = combined(rows, layout, parts, self.group, given)
+        dataset = combined(rows, layout, parts, self.group, self.wanted_task, given)
         if not found or self.columns is not None:
             return dataset
         dataset.notes.append(

@@ -12,9 +12,11 @@ from annotated_types import Ge, Le, Len
 from lowdim.datasets.dataset import Dataset, Layout, from_images
 from lowdim.datasets.images import folders
 from lowdim.datasets.images.decoding import DEEP_WHITE, decode_all, form_of
+from lowdim.datasets.labels import as_labels
 from lowdim.datasets.parts import Part, combined
 from lowdim.datasets.replicates import stems_of
-from lowdim.datasets.source import Source
+from lowdim.datasets.source import UsersSource
+from lowdim.datasets.targets import WantedTask, as_quantity
 from lowdim.errors import LowdimError, listing, spell
 
 _SHAPE_SAMPLE = 300
@@ -22,7 +24,7 @@ _Side = Annotated[int, Ge(1), Le(1024)]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Images(Source):
+class Images(UsersSource):
     path: str | Path
     test_path: str | Path | None = None
     label: str | Path | None = "folder"  # or top_folder, subfolder or a file
@@ -32,6 +34,11 @@ class Images(Source):
 
     def label_origin(self) -> str:
         return f"The folder {self.path}"
+
+    @property
+    def wanted_task(self) -> WantedTask:
+        by_folder = self.task == "auto" and not isinstance(self.label, Path)
+        return "classification" if by_folder else super().wanted_task
 
     def read(self, downloads: Path) -> Dataset:
         root = Path(self.path)
@@ -49,7 +56,7 @@ class Images(Source):
         tone = "colour" if shape[2:] == [3 * n_pages] else "grey"
         pages = f", with their {n_pages} pages as channels" * (n_pages > 1)
         form = f"Images are read in {tone}, {shape[1]} wide and {shape[0]} high{pages}."
-        subjects = self._subjects(found, ids, whole.labels)
+        subjects = self._subjects(found, ids, self._count_classes(whole.labels, pixels.layout))
         subjects = {name: values[whole.kept] for name, values in subjects.items()} | dict(
             whole.subjects
         )
@@ -64,7 +71,8 @@ class Images(Source):
             for side in (slice(n_train), slice(n_train, None))
             if files[side]
         ]
-        return combined(pixels.rows, replace(pixels.layout, n_pages=n_pages), parts, self.group)
+        layout = replace(pixels.layout, n_pages=n_pages)
+        return combined(pixels.rows, layout, parts, self.group, self.wanted_task)
 
     def _find(self, root: Path) -> folders.Found:
         if self.label in ("top_folder", "subfolder"):
@@ -85,8 +93,13 @@ class Images(Source):
         file = LabelFile.read(self.label, self.label_column)
         return file.part_for(ids.tolist(), Path(self.path), self.group)
 
+    def _count_classes(self, labels: np.ndarray | None, layout: Layout) -> int:
+        if labels is None or as_quantity(as_labels(labels), self.wanted_task, layout) is not None:
+            return 0
+        return len(np.unique(labels))
+
     def _subjects(
-        self, found: folders.Found, ids: np.ndarray, labels: np.ndarray | None
+        self, found: folders.Found, ids: np.ndarray, n_classes: int
     ) -> dict[str, np.ndarray]:
         """The folders inside the classes, and names such as leaf1_aug2. Equal names say nothing."""
         if self.group:
@@ -94,7 +107,6 @@ class Images(Source):
         inner = [
             place[1] if place[1:] else f"#{row}" for row, place in enumerate(found.places.values())
         ]
-        n_classes = 0 if labels is None else len(np.unique(labels))
         stems = stems_of([file.stem for file in found.places], n_classes)
         return {"folder": np.array(inner)} | ({"picture": np.array(stems)} if stems else {})
 

@@ -12,7 +12,7 @@ from lowdim.datasets.in_memory import InMemory
 from lowdim.datasets.labels import as_text
 from lowdim.datasets.names import Names, names_rows
 from lowdim.datasets.parts import combined
-from lowdim.datasets.source import Source
+from lowdim.datasets.source import UsersSource
 from lowdim.datasets.tables import frames
 from lowdim.datasets.tables.cells import Reading
 from lowdim.datasets.tables.columns import Columns
@@ -29,7 +29,7 @@ from lowdim.numerics.blocks import joined_rows
 
 
 @dataclass(frozen=True, kw_only=True)
-class Table(Source):
+class Table(UsersSource):
     """A label is a column, a `Path` or given in memory. A group is a column, a pattern or given."""
 
     path: str | Path
@@ -75,11 +75,12 @@ class Table(Source):
         matches = [side.match for _, side in sides[: 1 if self.test_label else 2] if side.match]
         parts[0].notes.extend(chosen.notes + (file.unused_notes(matches) if file else []))
         rows = joined_rows([features.rows for features in found])
-        dataset = combined(rows, layout, parts, column or self.group, self._given_labels(layout))
+        given = self._given_labels(layout)
+        dataset = combined(rows, layout, parts, column or self.group, self.wanted_task, given)
         level_names = {k: v for features in found for k, v in features.level_names.items()}
         dataset = replace(dataset, level_names=level_names)
-        given = [path.values for path in (self.path, self.test_path) if isinstance(path, InMemory)]
-        return frames.named_by_index(dataset, given) if len(given) == len(parts) else dataset
+        held = [path.values for path in (self.path, self.test_path) if isinstance(path, InMemory)]
+        return frames.named_by_index(dataset, held) if len(held) == len(parts) else dataset
 
     @property
     def _reading(self) -> Reading:

@@ -6,10 +6,13 @@ from typing import Any
 from lowdim.errors import listing
 from lowdim.report.findings.base import (
     Findings,
-    accuracy_series,
     by_validation,
+    capital,
+    merits,
     of_ranking,
     on_test_rows,
+    score_series,
+    validation_text,
 )
 from lowdim.studies.results import CompareResult
 from lowdim.views.exhibits import Exhibit, Intervals, Planes
@@ -40,7 +43,8 @@ def _detail(result: CompareResult) -> str:
         return (
             "It leads on the test rows. There is no recommendation, as no choice may rest on those."
         )
-    detail = f"{by_validation(result)}, the leader scores {leader.validation.accuracy.value:.4f}."
+    score = validation_text(result, result.best)
+    detail = f"{by_validation(result)}, the leader's {result.metric.title} is {score}."
     detail += on_test_rows(result, result.best)
     if result.chosen is not None and result.chosen != result.best:
         detail += (
@@ -54,31 +58,28 @@ def _detail(result: CompareResult) -> str:
 def _exhibits(result: CompareResult, viewer: Viewer) -> list[Exhibit]:
     table, by_class, names = result.tables()["compare"], result.by_class, result.names
     finals = [standing.final for standing in result.standings]
-    ranked = sorted(
-        range(len(table)),
-        key=lambda i: -(table[i]["validation_accuracy"] or table[i]["test_accuracy"] or 0),
-    )
+    metric, merit = result.metric, merits(result)
+    ranked = sorted(range(len(table)), key=lambda i: -merit[i])
     exhibits: list[Exhibit] = [
         Intervals(
             name="compare",
-            title="Accuracy by reducer and classifier",
-            caption="Bars are 95% intervals. Each p-value is McNemar's test against the leader, "
-            "with Holm's correction.",
+            title=f"{capital(metric.title)} by reducer and {result.role}",
+            caption=f"Bars are 95% intervals. Each p-value is {metric.paired_test} against the "
+            "leader, with Holm's correction.",
+            measure=metric.title,
             table=[table[i] for i in ranked],
             labels=[
                 f"{names[i]}\n{table[i]['n_components'] or 0:,} dimensions, {table[i]['verdict']}"
                 for i in ranked
             ],
-            series=accuracy_series([table[i] for i in ranked], ranked),
+            series=score_series([table[i] for i in ranked], ranked, metric),
         )
     ]
-    classes = [str(name) for name in viewer.dataset.classes]
     flat = [i for i, final in enumerate(finals) if final.embedding][:_MOST_DRAWN]
     embeddings = {table[i]["reducer"]: finals[i].embedding for i in flat}
-    shown = ("reducer", "classifier", "validation_accuracy", "test_accuracy")
-    shared: dict[str, Any] = {
-        "classes": classes,
-        "table": [{name: table[i][name] for name in shown} for i in flat],
+    shown = ("reducer", result.role, f"validation_{metric.name}", f"test_{metric.name}")
+    shared: dict[str, Any] = viewer.colours | {
+        "table": [{name: table[i][name] for name in shown} for i in flat]
     }
     if list(embeddings) == ["none"]:
         shared["axis_labels"] = tuple(viewer.names)
@@ -93,10 +94,8 @@ def _exhibits(result: CompareResult, viewer: Viewer) -> list[Exhibit]:
                 **shared,
             )
         )
-    if flat:
-        regions = [
-            replace(p, title=f"{names[i]}: {p.title}") for i in flat for p in finals[i].regions
-        ]
+    regions = [replace(p, title=f"{names[i]}: {p.title}") for i in flat for p in finals[i].regions]
+    if regions:
         exhibits.append(
             Planes(
                 name="compare_regions",

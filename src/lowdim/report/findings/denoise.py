@@ -21,7 +21,7 @@ def explain(result: DenoiseResult, viewer: Viewer) -> Findings:
         ],
     )
     return Findings(
-        f"{best.n_components:,} of {viewer.recipe.n_features:,} dimensions remove the most noise: "
+        f"The least noise is left with {viewer.kept(best.n_components)}: "
         f"the squared error goes from {sigma**2:.3g} to {best.error:.3g}.",
         f"The noise has sigma {sigma:.3g}. The reducer's own setting keeps {own.n_components:,} "
         f"dimensions, with an error of {own.error:.3g}.",

@@ -6,7 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from lowdim.report.findings.base import Findings, by_validation, of_ranking, on_test_rows
+from lowdim.report.findings.base import (
+    Findings,
+    by_validation,
+    of_ranking,
+    on_test_rows,
+    validation_text,
+)
 from lowdim.search.outcomes import Outcome
 from lowdim.studies.results import Option, SearchResult
 from lowdim.views.exhibits import Exhibit, HeatMap, Planes, Table
@@ -16,7 +22,9 @@ from lowdim.views.viewer import Viewer
 def explain(result: SearchResult, viewer: Viewer) -> Findings:
     best, table = result.best, result.tables()["search"]
     final = result.standings[best].final
-    detail = f"{by_validation(result)}, it scores {table[best]['validation_accuracy']:.4f}."
+    detail = (
+        f"{by_validation(result)}, its {result.metric.title} is {validation_text(result, best)}."
+    )
     detail += on_test_rows(result, best)
     if final.reconstruction_mse is not None:
         detail += f" Its reconstruction error is {final.reconstruction_mse:.5g}."
@@ -24,7 +32,7 @@ def explain(result: SearchResult, viewer: Viewer) -> Findings:
         result,
         f"{_setting_text(result.points[best], groups=True)} is the best of {len(table)}.",
         detail,
-        [_heat_map(result.axes, table, best), *_embedding(viewer, final)],
+        [_heat_map(result, table), *_embedding(viewer, final)],
     )
 
 
@@ -39,20 +47,20 @@ def _setting_text(point: dict[Option, Any], groups: bool = False) -> str:
     )
 
 
-def _heat_map(axes: dict[Option, list[Any]], table: Table, winner: int) -> Exhibit:
+def _heat_map(result: SearchResult, table: Table) -> Exhibit:
     """The last option runs across, and every combination of the others runs down."""
+    axes, metric = result.axes, result.metric
     *down, across = axes
-    values = np.array([row["validation_accuracy"] for row in table], float).reshape(
-        -1, len(axes[across])
-    )
+    values = np.array([row[f"validation_{metric.name}"] for row in table], float)
+    values = values.reshape(-1, len(axes[across]))
     return HeatMap(
         name="search",
         title="The grid",
-        caption="Validation accuracy of each setting. The winner is outlined.",
+        caption=f"Validation {metric.title} of each setting. The winner is outlined.",
         table=table,
         values=values,
         texts=[
-            ["failed" if np.isnan(value) else f"{value:.3f}" for value in row] for row in values
+            ["failed" if np.isnan(value) else metric.text(value) for value in row] for row in values
         ],
         rows=[
             _setting_text(dict(zip(down, v, strict=True)))
@@ -61,8 +69,8 @@ def _heat_map(axes: dict[Option, list[Any]], table: Table, winner: int) -> Exhib
         columns=[_setting_text({across: value}) for value in axes[across]],
         row_title=", ".join(option for _, option in down),
         column_title=across[1],
-        scale_title="validation accuracy",
-        outlined=divmod(winner, values.shape[1]),
+        scale_title=f"validation {metric.title}",
+        outlined=divmod(result.best, values.shape[1]),
     )
 
 
@@ -73,9 +81,10 @@ def _embedding(viewer: Viewer, final: Outcome) -> list[Exhibit]:
         Planes(
             name="search_embedding",
             title="The winner's embedding",
-            caption="The training rows in the winner's two dimensions, and its decision regions.",
+            caption="The training rows in the winner's two dimensions"
+            + (", and its decision regions." if final.regions else "."),
             planes=[replace(final.embedding, title="embedding"), *final.regions],
-            classes=[str(name) for name in viewer.dataset.classes],
             columns=1 + len(final.regions),
+            **viewer.colours,
         )
     ]

@@ -1,0 +1,95 @@
+"""Labels that are a quantity. They are floats, which classes never are."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from lowdim.datasets.dataset import Dataset, Layout
+from lowdim.datasets.labels import UNKNOWN
+from lowdim.datasets.names import names_rows
+from lowdim.errors import Cure, LowdimError, advise, listing
+
+WantedTask: TypeAlias = Literal["auto", "classification", "regression"]
+
+_FEW_FRACTIONS, _FEW_WHOLE = 5, 20  # different values; up to so many are classes
+_CLASS_NAME = re.compile(r"(?i)class|categor|cluster|code|^labels?$")
+_AS_CLASSES = Cure("if the values are classes, use {}", "dataset.task", "classification")
+
+
+def as_quantity(labels: np.ndarray, task: WantedTask, layout: Layout) -> np.ndarray | None:
+    """The labels as floats, with NaN for an unknown one. None if they are classes."""
+    if task == "classification":
+        return None
+    values, index, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    if values.dtype.kind in "iufb":
+        numbers, words = values.astype(float), values[:0]
+    elif task == "auto" and not _may_be_numbers(values):
+        return None
+    else:
+        numbers, words = _parsed(values, layout)
+    known = ~np.isnan(numbers)
+    if task == "auto" and (
+        len(words) >= known.sum()
+        or not _is_a_quantity(numbers[known], sizes[known], layout.label_column or "")
+    ):
+        return None
+    if strays := [*words, *values[np.isinf(numbers)]]:
+        raise LowdimError(
+            f"The label is to be predicted as a number, and it holds {listing(strays, 5)}.",
+            "write a number in their place, or nothing",
+            *[Cure("mark them missing with {}", "dataset.missing")] * (layout.kind == "table"),
+            _AS_CLASSES,
+        )
+    return numbers[index]
+
+
+def with_known_targets(dataset: Dataset, task: WantedTask, where: str) -> Dataset:
+    """Without the rows whose number is unknown."""
+    assert dataset.labels is not None
+    known, notes = ~np.isnan(dataset.labels), list(dataset.notes)
+    if len(np.unique(dataset.labels[known])) < 2:
+        raise LowdimError(f"{where} never varies, so there is nothing to predict. Name another.")
+    if task == "auto":
+        notes.append(advise("The label is a quantity, so this is a regression.", _AS_CLASSES))
+    if not known.all():
+        notes.append(f"Left out {(~known).sum():,} row(s) whose label is unknown.")
+        dataset = dataset.take(np.flatnonzero(known))
+    return replace(dataset, notes=notes)
+
+
+def _may_be_numbers(texts: np.ndarray) -> bool:
+    """Words need no parser, and `007` is a name."""
+    some = texts[:: len(texts) // 100 + 1].tolist()
+    numeric = [text for text in some if re.match(r"\W{0,3}\d", text)]
+    return len(numeric) > len(some) / 2 and not any(re.fullmatch(r"0\d+", t) for t in numeric)
+
+
+def _parsed(texts: np.ndarray, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
+    """The numbers, as a table's cells are read, and the texts that are none."""
+    from lowdim.datasets.tables.decimals import Decimals
+    from lowdim.datasets.tables.values import Texts
+
+    cells, column = Texts(texts.tolist()), layout.label_column or "label"
+    (mark,) = Decimals(None, layout.decimal, None, None).of([(column, cells)], Path("The data"))
+    numbers = cells.numbers(mark)[cells.codes]
+    unknown = cells.missing[cells.codes] | np.isin(np.strings.lower(texts), list(UNKNOWN))
+    return numbers, texts[np.isnan(numbers) & ~unknown & ~np.isin(texts, layout.missing)]
+
+
+def _is_a_quantity(numbers: np.ndarray, sizes: np.ndarray, name: str) -> bool:
+    """`sizes` are the rows that hold each number."""
+    count, are_whole = len(numbers), (numbers == np.rint(numbers)).all()
+    if not are_whole:
+        return count > _FEW_FRACTIONS or count > sizes.sum() / 2
+    has_gaps = np.ptp(numbers) >= count
+    if _CLASS_NAME.search(name) or names_rows(name) or (numbers.min() in (0, 1) and not has_gaps):
+        return False
+    if count <= _FEW_WHOLE:
+        return count > sizes.sum() / 2
+    # Codes for classes each fill many rows. Without gaps, they may count subjects from 101.
+    if has_gaps:
+        return bool(np.median(sizes) <= 5 or (sizes == 1).sum() > 1)
+    return bool(sizes.max() > 1.2 * sizes.min())

@@ -1,0 +1,145 @@
+"""The metrics, tables and exhibits of a model's predictions."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from lowdim.datasets.splitting import Split
+from lowdim.estimators import fitting
+from lowdim.evaluation import scores
+from lowdim.evaluation.predictions import Predictions
+from lowdim.evaluation.scores import Table
+from lowdim.evaluation.tasks import OF_CLASSES, OF_NUMBERS, Task
+from lowdim.numerics.blocks import Rows, taken
+from lowdim.pipeline import modelling
+from lowdim.pipeline.modelling import Trained
+from lowdim.pipeline.preparing import Prepared, Sides
+from lowdim.pipeline.spec import Spec
+from lowdim.views import classifiers, curves, regressors
+from lowdim.views.account import Account
+from lowdim.views.exhibits import Exhibit
+from lowdim.views.viewer import Viewer
+
+
+@dataclass
+class Judgement:
+    metrics: dict[str, Any] = field(default_factory=dict)
+    tables: dict[str, Table] = field(default_factory=dict)
+    exhibits: list[Exhibit | None] = field(default_factory=list)
+    account: Account = field(default_factory=Account)
+    seconds: float | None = None  # to predict the test rows
+
+
+def judge(spec: Spec, prepared: Prepared, reduced: Sides, trained: Trained) -> Judgement:
+    spec.check_metric(prepared.dataset.is_regression)
+    split, labels = prepared.split, prepared.labels
+    task, found = Task.of(labels.train, spec.metric), Judgement()
+    predicted, found.seconds = modelling.predict(trained.estimator, reduced.test)
+    shown, rows = trained.held_out, "Held-out training rows"
+    if predicted is not None:
+        shown, rows = (
+            _on_test_rows(task, split, trained, reduced.test, labels.test, predicted),
+            "Test rows",
+        )
+        found.metrics |= _metrics(task, shown)
+        add_details = _add_errors if task.is_regression else _add_mistakes
+        add_details(found, prepared, trained.model, reduced.test, predicted)
+    if trained.held_out and split.is_too_small and (cv := task.score(trained.held_out)):
+        found.metrics |= cv.estimate.columns(f"cv_{task.metric.name}")
+        found.metrics[f"cv_baseline_{task.metric.name}"] = task.metric.baseline(cv.predictions)
+    found.metrics |= _on_training_rows(task, trained, reduced.train, labels.train, spec.seed)
+    if hasattr(trained.model, "half_width_"):
+        found.metrics["interval_half_width"] = trained.model.half_width_
+
+    if shown and task.is_regression:
+        found.exhibits.insert(0, regressors.fit(shown, trained.model, rows))
+    elif shown:
+        found.exhibits += [
+            view(shown, task.classes, rows) for view in (curves.ranking, curves.calibration)
+        ]
+    found.exhibits.append(classifiers.loss(trained.estimator))
+    weighs_evenly = getattr(trained.estimator, "class_weight", ...) is None
+    found.account = Account(
+        role="regressor" if task.is_regression else "classifier",
+        metric=task.metric,
+        positive=str(task.classes[task.positive]) if len(task.classes) == 2 else None,
+        neglects_rare_classes=weighs_evenly and task.metric.name == "balanced_accuracy",
+    )
+    return found
+
+
+def _on_test_rows(
+    task: Task, split: Split, trained: Trained, X: Rows, actual: np.ndarray, predicted: np.ndarray
+) -> Predictions:
+    more = {"groups": None if split.groups is None else split.groups[split.test]}
+    if not task.is_regression:
+        more["probabilities"] = fitting.probabilities(trained.model, X)
+    # Scores cost as much as predictions, and the mean ROC of many classes is rarely wanted.
+    if len(task.classes) == 2 or task.metric.needs == "scores":
+        more["scores"] = fitting.class_scores(trained.estimator, X)
+    return task.predictions(actual, predicted, **more)
+
+
+def _metrics(task: Task, predictions: Predictions) -> dict[str, float]:
+    """Each that applies; those of every table also with their interval and their baseline."""
+    found, baselines = {}, {}
+    for metric in dict.fromkeys([task.metric, *(OF_NUMBERS if task.is_regression else OF_CLASSES)]):
+        applies = metric.needs is None or getattr(predictions, metric.needs) is not None
+        if applies and np.isfinite(value := metric.value(predictions)):
+            found[metric.name] = value
+            if metric in task.tabled:
+                found |= metric.estimate(predictions).columns(metric.name)
+                baselines[f"baseline_{metric.name}"] = metric.baseline(predictions)
+    return found | baselines
+
+
+def _on_training_rows(
+    task: Task, trained: Trained, X: Rows, labels: np.ndarray, seed: int
+) -> dict[str, float]:
+    rows, metric = scores.sample_of(len(labels), scores.MOST_SCORED_ROWS, seed), task.tabled[-1]
+    predicted = fitting.predict(trained.estimator, taken(X, rows))
+    return {f"train_{metric.name}": metric.value(task.predictions(labels[rows], predicted))}
+
+
+def _add_mistakes(
+    found: Judgement, prepared: Prepared, model: Any, X: Rows, predicted: np.ndarray
+) -> None:
+    classes, viewer = prepared.dataset.classes, Viewer(prepared.dataset, prepared.recipe)
+    counts = scores.confusion(prepared.labels.test, predicted, classes)
+    found.tables = {
+        "classes": scores.class_report(counts, classes),
+        "confusion": [
+            {
+                "actual": classes[a].item(),
+                "predicted": classes[p].item(),
+                "count": int(counts[a, p]),
+            }
+            for a, p in np.argwhere(counts)
+        ],
+        "predictions": _table(prepared, predicted=predicted),
+    }
+    found.exhibits += [
+        classifiers.confusion_matrix(counts, classes, found.tables["classes"]),
+        classifiers.mistakes(model, viewer, prepared.features.test, X, found.tables["predictions"]),
+    ]
+
+
+def _add_errors(
+    found: Judgement, prepared: Prepared, model: Any, X: Rows, predicted: np.ndarray
+) -> None:
+    columns = regressors.as_written(model, predicted)
+    found.tables["predictions"] = _table(prepared, predicted=columns.pop("prediction"), **columns)
+    found.exhibits.append(regressors.largest_errors(found.tables["predictions"]))
+    if hasattr(model, "half_width_"):
+        inside = np.abs(predicted - prepared.labels.test) <= model.half_width_
+        found.metrics["interval_coverage"] = float(inside.mean())
+
+
+def _table(prepared: Prepared, **columns: np.ndarray) -> Table:
+    heading, names = prepared.dataset.row_names(prepared.split.test)
+    cells = {name: v.tolist() for name, v in ({"actual": prepared.labels.test} | columns).items()}
+    headings = ["id" if heading in cells else heading, *cells]
+    return [
+        dict(zip(headings, row, strict=True)) for row in zip(names, *cells.values(), strict=True)
+    ]

@@ -1,0 +1,43 @@
+"""A model on selected features needs only their columns."""
+
+import copy
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from lowdim.datasets.dataset import Layout
+from lowdim.datasets.recipe import Recipe
+from lowdim.estimators.traits import traits
+
+
+def needed_columns(recipe: Recipe, reducer: Any) -> np.ndarray | None:
+    """The raw columns, rising. None if it needs all, as it does to treat a whole row."""
+    if not traits(reducer).selects or recipe.per_row:
+        return None
+    columns = np.unique((sources := recipe.source_columns())[reducer.columns_])
+    return columns if len(columns) <= sources.max() else None
+
+
+def narrowed_layout(layout: Layout, columns: np.ndarray) -> Layout:
+    names = layout.names or [str(column) for column in range(layout.n_source_features)]
+    levels = dict(zip(layout.categorical, layout.levels, strict=True))
+    return replace(
+        layout,
+        selected=np.array(layout.selected or range(len(names)))[columns].tolist(),
+        names=[names[column] for column in columns],
+        file_columns=layout.file_columns
+        if layout.selected
+        else layout.file_columns or layout.names,
+        categorical=[place for place, column in enumerate(columns) if column in levels],
+        levels=[levels[column] for column in columns if column in levels],
+        spectrum=None,
+    )
+
+
+def narrowed_reducer(reducer: Any, recipe: Recipe, columns: np.ndarray) -> Any:
+    """It picks the same features, from among those that these columns make."""
+    features = np.flatnonzero(np.isin(recipe.source_columns(), columns))
+    narrow = copy.copy(reducer)
+    narrow.columns_, narrow.n_features_in_ = features.searchsorted(reducer.columns_), len(features)
+    return narrow
