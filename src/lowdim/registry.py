@@ -37,7 +37,7 @@ ESTIMATORS = {
     "lowdim.ReferenceFuzzyTree": Home("lowdim.classifiers.fuzzy_reference", ("fuzzytree",)),
     "lowdim.Calibrated": Home("lowdim.classifiers.calibrated"),
     "lowdim.Ridge": Home("lowdim.regressors.ridge"),
-    "lowdim.KernelRidge": Home("lowdim.regressors.ridge"),
+    "lowdim.KernelRidge": Home("lowdim.regressors.kernel_ridge"),
     "lowdim.SVR": Home("lowdim.regressors.stock"),
     "lowdim.ForestRegressor": Home("lowdim.regressors.stock"),
     "lowdim.Bracketed": Home("lowdim.regressors.bracketed"),

@@ -14,6 +14,9 @@ RNG = np.random.default_rng(0)
 QUANTITIES = {
     "fractions": RNG.normal(50, 5, 300).round(2),
     "a dilution series": np.tile(np.arange(1, 11) / 10, 30),
+    "standards": np.arange(0, 101, 10).repeat(3),
+    "scores from 0": RNG.normal(50, 20, 30_000).clip(0, 100).astype(int),
+    "many counts": RNG.negative_binomial(2, 0.25, 30_000).clip(0, 30),
     "ages": RNG.integers(18, 80, 3000),
     "prices": RNG.integers(50, 900, 300) * 1000,
     "counts": RNG.negative_binomial(2, 0.1, 300),
@@ -24,6 +27,7 @@ CLASSES = {
     "digits": np.arange(300) % 10,
     "grades": RNG.integers(3, 10, 300),
     "many codes": RNG.choice(77, 3000, p=RNG.dirichlet([9] * 77)),
+    "codes by frequency": np.arange(40).repeat(400 // np.arange(1, 41)),
     "subjects from 101": np.arange(400) // 10 + 101,
     "scattered codes": RNG.choice(RNG.integers(0, 9000, 30), 900),
     "three doses": np.tile([0.5, 1.5, 2.5], 50),
@@ -65,6 +69,7 @@ def test_a_quantity_as_people_save_it(tmp_path):
     found = [
         load(saved(tmp_path, frame, "comma.csv", sep=";", decimal=","), "y"),
         load(saved(tmp_path, frame.assign(y=[f"€{v}" for v in y]), "euro.csv"), "y"),
+        load(saved(tmp_path, frame.assign(y=[f"{v} mg/L" for v in y]), "unit.csv"), "y"),
         load(saved(tmp_path, frame, "t.xlsx"), "y"),
         load(saved(tmp_path, frame, "t.parquet"), "y"),
         load(np_file),
@@ -83,15 +88,28 @@ def test_an_unknown_value_is_left_out_and_a_word_is_refused(tmp_path):
     y[[3, 4, 5, 6, 7]] = "NA", "NA", "", "?", "-"
     assert len(load(saved(tmp_path, table(y)), "y")) == 295
     y[9], y[10] = "<LOD", "-999"
-    with pytest.raises(LowdimError, match="holds <LOD"):
+    with pytest.raises(LowdimError, match="holds '<LOD'"):
         load(path := saved(tmp_path, table(y)), "y")
     assert len(load(path, "y", missing=["<LOD", -999])) == 293
     for values, message in (
-        (np.r_[np.inf, normal(50, 1)[:, 0]], "holds inf"),
+        (np.r_[np.inf, normal(50, 1)[:, 0]], "holds 'inf'"),
         ([2.5] * 9, "never varies"),
     ):
         with pytest.raises(LowdimError, match=message):
             load(saved(tmp_path, table(values)), "y", task="regression")
+
+
+@pytest.mark.parametrize("words", [["Total"], [""], ["Mean", "Std. dev.", "Min", "Max"], ["Max"]])
+def test_a_summary_under_the_table_is_no_sample(words, tmp_path):
+    frame = table(y := QUANTITIES["fractions"]).assign(name=[f"s{i}" for i in range(300)])
+    cells = (
+        frame.iloc[:, :4].sum() if len(words) == 1 and words != ["Max"] else frame.iloc[0, :4] + 1
+    )
+    below = pd.DataFrame([cells] * len(words)).assign(name=words)
+    dataset = load(saved(tmp_path, pd.concat([frame, below])), "y")
+    is_a_name = words == ["Max"]
+    assert dataset.labels[:300].tolist() == y.tolist() and len(dataset) == 300 + is_a_name
+    assert ("summary at the end" in " ".join(dataset.notes)) != is_a_name
 
 
 def test_replicates_that_share_a_value_stay_together(tmp_path):
@@ -101,6 +119,32 @@ def test_replicates_that_share_a_value_stay_together(tmp_path):
         split = split_rows(dataset, seed=0)
         for part in (split, *folds(dataset, split, 5, 0)):
             assert not set(part.train // 3) & set(part.test // 3)
+
+
+@pytest.mark.parametrize("form", ["triplicates", "shuffled", "uneven runs"])
+def test_replicates_with_no_id_are_known_by_their_value(form, tmp_path):
+    sample = np.arange(40).repeat(RNG.integers(1, 5, 40) if form == "uneven runs" else 3)
+    sample = RNG.permutation(sample) if form == "shuffled" else sample
+    path = saved(tmp_path, table(RNG.normal(size=40)[sample]))
+    split = split_rows(load(path, "y"), seed=0)
+    assert not set(sample[split.train]) & set(sample[split.test])
+    assert load(path, "y", group=False).groups is None
+
+
+@pytest.mark.parametrize("name", ["fractions", "ages", "prices", "counts"])
+@pytest.mark.parametrize("order", [np.asarray, np.sort])
+def test_ties_by_chance_are_no_replicates(name, order, tmp_path):
+    assert load(saved(tmp_path, table(order(QUANTITIES[name]))), "y").groups is None
+
+
+def test_a_code_for_a_gap_is_no_value(tmp_path):
+    path = saved(tmp_path, table(np.r_[QUANTITIES["fractions"], -999, -999]))
+    with pytest.raises(LowdimError, match=r"holds -999.*dataset.missing"):
+        load(path, "y")
+    assert [len(load(path, "y", **o)) for o in ({"missing": [-999]}, {"task": "regression"})] == [
+        300,
+        302,
+    ]
 
 
 def test_a_split_spans_the_range_in_any_unit(tmp_path):

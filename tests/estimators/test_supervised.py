@@ -116,6 +116,28 @@ def test_ridge_is_scikit_learns(form):
     )
 
 
+def test_ridge_is_scikit_learns_on_data_that_is_large_both_ways():
+    X = sparse.random_array((1600, 1700), density=0.01, format="csr", rng=0)
+    y = X[:, :200].sum(axis=1) + 1e6
+    assert_allclose(
+        lowdim.Ridge(2.0).fit(X, y).predict(X),
+        linear_model.Ridge(2.0).fit(X.toarray(), y).predict(X),
+        0,
+        1e-4,
+    )
+
+
+def test_replicates_do_not_talk_ridge_out_of_its_penalty():
+    rng, groups = np.random.default_rng(0), np.arange(400) // 5
+    samples, new = rng.normal(size=(80, 60)), rng.normal(size=(2000, 60))
+    X, y = (
+        samples[groups] + 0.05 * rng.normal(size=(400, 60)),
+        (samples[:, 0] + rng.normal(size=80))[groups],
+    )
+    model = lowdim.run(X, y, groups, reducer="none").model
+    assert r2_score(new[:, 0], model.predict(new)) > 0
+
+
 @pytest.mark.parametrize("kernel", ["rbf", "linear", "poly"])
 def test_kernel_ridge_is_scikit_learns_about_the_mean(kernel):
     X, y = problem(SHAPES["tall"])

@@ -6,6 +6,7 @@ import pytest
 from helpers import normal, saved, shared
 from numpy.testing import assert_array_equal
 from scipy import sparse
+from sklearn.model_selection import cross_val_score
 
 import lowdim
 from lowdim.pipeline.exchange import save_model
@@ -31,7 +32,7 @@ def test_a_table_needs_only_its_selected_columns(tmp_path):
     few, expected = frame[["gene31", "site", "gene2"]], model.predict(frame)
     assert expected == pytest.approx(frame.dose, abs=0.01)
     whole = frame.drop(columns=["sample_id", "dose"])
-    for rows in (few, frame.assign(gene7="broken"), whole.to_numpy(), few.to_numpy()[:, ::-1]):
+    for rows in (few, frame.assign(gene7="broken"), whole.to_numpy(), few.to_numpy()[:, [1, 0, 2]]):
         assert_array_equal(model.predict(rows), expected)
     found = lowdim.predict(model, saved(tmp_path, few, "few.csv"))
     assert found.prediction.to_numpy() == pytest.approx(expected, abs=1e-3)
@@ -49,9 +50,9 @@ def test_an_array_may_be_whole_or_just_those_columns(form, tmp_path):
     np.save(tmp_path / "whole.npy", X)
     files = [
         saved(tmp_path, pd.DataFrame(v), f"{v.shape[1]}.csv", header=False)
-        for v in (X, X[:, [20, 11, 4]])
+        for v in (X, X[:, [20, 4, 11]])
     ]
-    for rows in (form(X), X[:, [20, 11, 4]], tmp_path / "whole.npy", *files):
+    for rows in (form(X), X[:, [20, 4, 11]], tmp_path / "whole.npy", *files):
         assert np.mean(lowdim.predict(model, rows).prediction.to_numpy() == y) > 0.95
 
 
@@ -77,3 +78,11 @@ def test_golubs_genes():
     genes = [name.partition("_")[0] for name in result.tables["selected"].feature[:3]]
     assert genes == ["U50136", "X95735", "M55150"] and "20 of 7,129 features" in result.answer
     assert round(34 * result.metrics["accuracy"]) == 30
+
+
+def test_fitting_it_again_selects_again():
+    X, y = normal(80, 2000), np.arange(80) % 2
+    model = lowdim.run(X, y, reducer="select", classifier="logistic").model
+    assert cross_val_score(model, X, y).mean() < 0.65
+    columns = list(map(int, model[:-1].get_feature_names_out()))
+    assert_array_equal(model.predict(pd.DataFrame(X)[sorted(columns)]), model.predict(X))

@@ -154,12 +154,12 @@ def test_a_search_equals_grid_search_with_scaling_inside_each_fold(digits):
 def test_a_reducer_is_fitted_once_per_fold_and_finished_points_are_kept(monkeypatch):
     fits, fit, run = [], fitting.fit, setting(*planted(0))
 
-    def counting(estimator, X, y):
+    def counting(estimator, *data):
         fits.append(type(estimator).__name__)
         if fits.count("SVC") == 8:
             fits.append("SVC")
             raise KeyboardInterrupt
-        return fit(estimator, X, y)
+        return fit(estimator, *data)
 
     study = Sweep(n_components=[1, 2, 4], folds=3)
     whole = study.run(replace(run, checkpoints={}))

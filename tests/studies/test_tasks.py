@@ -7,6 +7,7 @@ from helpers import choices, load, normal, saved, shared
 from numpy.testing import assert_allclose
 from sklearn import decomposition, linear_model, metrics, model_selection
 from sklearn.datasets import load_iris
+from sklearn.neighbors import RadiusNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -80,6 +81,16 @@ def test_tecator_gives_its_errors_with_each_option_chosen_by_validation():
             error(scale, lowdim.PCA(count, whiten=True), lowdim.KernelRidge(), **grid)[0]
             == expected
         )
+
+
+def test_the_discriminant_tells_milk_spectra_apart():
+    result = lowdim.run(
+        shared("as-saved/nir_milk.csv"),
+        "labels",
+        classifier="discriminant",
+        reducer={"n_components": 24},
+    )
+    assert result.metrics["accuracy"] > 0.97
 
 
 def test_ozone_is_found_by_a_balanced_model():
@@ -225,6 +236,8 @@ def test_test_rows_of_another_kind_are_said_to_disagree():
     [
         ({"metric": "accuracy"}, "Choose from rmse"),
         ({"metric": "auc"}, "roc_auc"),
+        ({"classifier": linear_model.Ridge()}, "is a regressor"),
+        ({"regressor": RadiusNeighborsRegressor(0.1)}, "no number"),
         ({"reducer": "lda"}, "needs classes"),
         ({"study": {"name": "search", "classifier": {"C": [1]}}}, "call for a regressor"),
         ({"reducer": "pls", "study": "denoise"}, "without labels"),
@@ -235,6 +248,16 @@ def test_test_rows_of_another_kind_are_said_to_disagree():
 def test_settings_that_do_not_suit_a_quantity_are_refused(settings, message):
     with pytest.raises(lowdim.LowdimError, match=message):
         lowdim.run(*planted(), **settings)
+
+
+def test_a_class_that_a_fold_lacks_is_not_impossible_there():
+    y = np.r_[np.arange(116) % 2, [2] * 4]
+    groups = np.r_[np.arange(116), [-5] * 4]
+    X = normal(120, 3) + 6 * np.eye(3)[y]
+    result = lowdim.run(
+        X, y, groups + 5, metric="log_loss", classifier="logistic", prepare={"test_size": 0}
+    )
+    assert result.metrics["cv_log_loss"] < 0.3 and "not measurably" not in result.answer
 
 
 def test_a_classifier_for_a_quantity_is_said_to_play_no_part():

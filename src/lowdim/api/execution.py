@@ -58,7 +58,7 @@ def execute(
             study = conduct(spec, prepared, checkpoints={})
 
     recommended = study.recommended() if study else {}
-    steps = dataset, prepared.split, reduced, trained, study
+    steps = dataset, prepared.split, prepared.recipe, reduced, trained, study
     seconds = {
         "fit the reducer, seconds": reduced.reducer.seconds,
         f"fit the {method.role}, seconds": trained.seconds,

@@ -8,24 +8,28 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import Pipeline
 
+from lowdim.errors import LowdimError
 from lowdim.pipeline import applying
 from lowdim.pipeline.doubts import doubts
 from lowdim.pipeline.exchange import load_model
 
 
-def predict(model: Pipeline | str | os.PathLike[str], data: Any) -> Any:
+def predict(model: Any, data: Any) -> Any:
     """The table of the command `lowdim predict`, as a DataFrame. `attrs["notes"]` has its notes.
 
     Parameters
     ----------
-    model : Pipeline or path
-        A result's model, a loaded one, or an exported file.
+    model : Result, Pipeline or path
+        A run's result, a model of lowdim's, or an exported file.
     data : DataFrame, array, sparse matrix or path
         A DataFrame keeps its index, and a file's rows are named as the command names them.
     """
     import pandas as pd
 
-    pipeline = model if isinstance(model, Pipeline) else load_model(Path(model))
+    is_a_file = isinstance(model, str | os.PathLike)
+    pipeline = load_model(model) if is_a_file else getattr(model, "model", model)
+    if not isinstance(pipeline, Pipeline) or "prepare" not in pipeline.named_steps:
+        raise LowdimError("`model` is not lowdim's. Give a run's result, its model, or an export.")
     if isinstance(data, str | os.PathLike):
         dataset = applying.read_input(pipeline, Path(data).expanduser())
         heading, names = dataset.row_names(np.arange(len(dataset)))
@@ -37,6 +41,7 @@ def predict(model: Pipeline | str | os.PathLike[str], data: Any) -> Any:
             dataset, ids=index.to_numpy(), layout=replace(dataset.layout, id_column="index")
         )
     found = doubts(pipeline["prepare"], dataset)
-    table = pd.DataFrame(applying.predictions(pipeline, dataset, found.unfamiliar), index)
-    table.attrs["notes"] = dataset.notes + found.notes
+    columns, notes = applying.predictions(pipeline, dataset, found.unfamiliar)
+    table = pd.DataFrame(columns, index)
+    table.attrs["notes"] = dataset.notes + found.notes + notes
     return table

@@ -21,7 +21,7 @@ class Discriminant(LinearClassifier):
     Parameters
     ----------
     shrinkage : float or "auto"
-        As for `LDA`.
+        As for `LDA`. "auto" shrinks components too far, since they look like a sphere already.
     class_weight : "balanced", dict or None
         Multiplies each class's share of the rows. "balanced" makes all equally common.
     """
@@ -30,7 +30,7 @@ class Discriminant(LinearClassifier):
         "class_weight": [StrOptions({"balanced"}), dict, None]
     }
 
-    def __init__(self, *, shrinkage: float | str = "auto", class_weight: Any = None) -> None:
+    def __init__(self, *, shrinkage: float | str = 0.01, class_weight: Any = None) -> None:
         self.shrinkage = shrinkage
         self.class_weight = class_weight
 

@@ -53,7 +53,8 @@ def predict(output: Path | None, **options: Any) -> None:
     from lowdim.pipeline import applying
 
     model, dataset, unfamiliar = _model_and_rows("predict", output, **options)
-    columns = applying.predictions(model, dataset, unfamiliar)
+    columns, notes = applying.predictions(model, dataset, unfamiliar)
+    _note(notes)
     _write("predict", applying.named_rows(dataset, columns), output)
 
 
@@ -102,7 +103,7 @@ def export(file: Path, force: bool) -> None:
     ledger.check_replaceable(file, "export", force, model.inputs)
     with atomically(file) as partial:
         save_model(model.pipeline, partial, model.lacking)
-    steps = " and ".join(type(step).__name__ for step in model.pipeline[1:])
+    steps = " and ".join(_called(step) for step in model.pipeline[1:])
     click.echo(f"Wrote {file}: {steps}, as the last run fitted them.")
     _note(model.notes)
 
@@ -120,6 +121,13 @@ class _Model:
         from lowdim.pipeline.recommendation import not_recommended
 
         return [f"{not_recommended(self.lacking)} {self.cure}"] if self.lacking else []
+
+
+def _called(step: Any) -> str:
+    added = {"Calibrated": "probabilities", "Bracketed": "intervals"}.get(
+        name := type(step).__name__
+    )
+    return f"{type(step.estimator_).__name__} with {added}" if added else name
 
 
 def _of_the_project() -> _Model:

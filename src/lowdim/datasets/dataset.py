@@ -34,6 +34,7 @@ class Layout:
     first_index: int = 0  # of the first feature, in a libsvm file
     in_seconds: bool = False  # durations; else they count the units of their file
     transposed: bool = False  # whether an array has its samples in columns
+    array: str | None = None  # of several in a file, the one that the user named
     spectrum: list[int] | None = None  # its first column, and the one after its last
 
     @property

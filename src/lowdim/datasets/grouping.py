@@ -58,6 +58,36 @@ def find_groups(
     return groups, notes
 
 
+def by_shared_value(quantity: np.ndarray, sizes: Sequence[int]) -> _Found:
+    """Replicates with no ID still share their measured value. Two files may do so by design."""
+    parts = np.split(quantity, np.cumsum(sizes)[:-1])
+    if not _are_replicates(parts[0][~np.isnan(parts[0])]):
+        return None, []
+    groups = np.full(len(quantity), -1)
+    for start, part in zip(np.cumsum([0, *sizes]), parts, strict=False):
+        _, codes, counts = np.unique(part, return_inverse=True, return_counts=True)
+        is_common = counts[codes] > _LARGEST_SHARE * len(parts[0])  # such as zero
+        groups[start : start + len(part)] = np.where(is_common | np.isnan(part), -1, start + codes)
+    note = advise(
+        "Rows with the same value of the label look like replicates, and stay on one side of "
+        f"every split: {count(groups):,} groups.",
+        Cure("name others with {}", "dataset.group"),
+        Cure("turn this off with {}", "dataset.group", False),
+    )
+    return groups, [note]
+
+
+def _are_replicates(values: np.ndarray) -> bool:
+    """Nearly all values come equally often, or ties are neighbours in an unsorted file."""
+    counts, steps = np.unique(values, return_counts=True)[1], np.diff(values)
+    if len(counts) < LEAST_IDS:
+        return False
+    usual = np.bincount(counts).argmax()
+    in_runs = np.mean(steps == 0) - np.square(counts / len(values)).sum() > 0.3
+    is_sorted = min((steps > 0).sum(), (steps < 0).sum()) < 0.1 * np.count_nonzero(steps)
+    return bool((usual > 1 and np.mean(counts % usual == 0) >= 0.9) or (in_runs and not is_sorted))
+
+
 def is_pattern(text: object) -> bool:
     return type(text) is str and bool(re.search(r"[\^$*+?\\\[(|{]", text))
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from lowdim.datasets.dataset import Dataset, Layout, last_as_test
-from lowdim.datasets.grouping import find_groups
+from lowdim.datasets.grouping import by_shared_value, find_groups
 from lowdim.datasets.in_memory import InMemory
 from lowdim.datasets.labels import as_labels, in_type_of, per_row
 from lowdim.datasets.targets import WantedTask, as_quantity
@@ -49,6 +49,8 @@ def combined(
     if isinstance(group, InMemory):
         parts = _with_given_groups(parts, group)
     groups, notes = find_groups(group, [part.subjects for part in parts], sizes, classes)
+    if group is None and groups is None and labels is not None and classes is None:
+        groups, notes = by_shared_value(labels, sizes)
     numbers = [np.flatnonzero(p.kept) + 1 if p.numbers is None else p.numbers for p in parts]
     return Dataset(
         rows,

@@ -43,6 +43,7 @@ class Recipe:
     reference: np.ndarray | None = None
     window: int = WINDOW
     log: np.ndarray | None = None  # each column's unit, and its shift
+    notes: list[str] = field(default_factory=list)
 
     @property
     def n_features(self) -> int:
@@ -73,8 +74,9 @@ class Recipe:
         return np.concatenate([numeric, encoded])
 
     def narrowed(self, columns: np.ndarray) -> Self:
-        """For rows that hold only these raw columns, which rise."""
-        kept = np.isin(self.source_columns()[: len(self.offset)], columns)
+        """For rows that hold only these raw columns, in this order."""
+        numeric = self.source_columns()[: len(self.offset)]
+        kept = numeric.searchsorted(columns[np.isin(columns, numeric)])
         by_column = {name: getattr(self, name) for name in ("offset", "divisor", "fill", "log")}
         levels = dict(zip(self.categorical, self.levels, strict=True))
         return replace(
@@ -175,6 +177,10 @@ def fit_recipe(
     if scale == "log":
         least = reduce(np.minimum, over_blocks(lambda block: _least_positive(bare.treated(block))))
         recipe = replace(recipe, log=np.array([np.where(np.isinf(least), 1, least), low <= 0]))
+        if n_negative := (low < 0).sum():
+            recipe.notes.append(
+                f"The logarithm takes the negatives in {n_negative:,} column(s) as 0."
+            )
     else:
         recipe = _with_row_treatment(recipe, layout, scale, window)
     if scale in ("l2", "snv") and not recipe.span:
@@ -202,12 +208,16 @@ def _with_row_treatment(recipe: Recipe, layout: Layout, name: str, window: int) 
             Cure("lower {}", "prepare.window"),
             Cure("use {}", "prepare.scale", "standard"),
         )
+    doubt = (
+        f"{spell('prepare.scale', name)} is for spectra, and these columns do not look like one."
+    )
     return replace(
         recipe,
         per_row=name,
         span=None if span == whole else span,
         reference=reference if name == "msc" else None,
         window=window,
+        notes=[doubt] * (name not in ("l2", "snv") and not layout.spectrum),
     )
 
 

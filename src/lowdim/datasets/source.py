@@ -11,7 +11,7 @@ from lowdim.datasets.labels import check_classes
 from lowdim.datasets.names import Names
 from lowdim.datasets.spectra import with_spectrum
 from lowdim.datasets.spellings import with_tidy_labels
-from lowdim.datasets.targets import WantedTask, with_known_targets
+from lowdim.datasets.targets import WantedTask, ambiguity, with_known_targets
 from lowdim.errors import Cure, LowdimError, spell, suggest
 from lowdim.numerics.blocks import taken_columns
 
@@ -63,6 +63,8 @@ class UsersSource(Source):
         dataset = super().load(downloads)
         if dataset.is_regression:
             dataset = with_known_targets(dataset, self.task, self.label_origin())
+        elif self.wanted_task == "auto":
+            dataset = replace(dataset, notes=dataset.notes + ambiguity(dataset.labels))
         return with_spectrum(dataset)
 
 

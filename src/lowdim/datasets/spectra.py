@@ -7,7 +7,6 @@ from itertools import groupby
 import numpy as np
 
 from lowdim.datasets.dataset import Dataset
-from lowdim.errors import Cure, advise
 from lowdim.numerics.blocks import is_sparse, rows_per_block
 
 _LEAST_COLUMNS = 20
@@ -30,11 +29,7 @@ def with_spectrum(dataset: Dataset) -> Dataset:
             continue
         if is_named or _is_smooth(dataset, span):
             ends = (layout.names or span)[span[0]], (layout.names or span)[span[-1]]
-            note = advise(
-                "The columns {} to {} are a spectrum.".format(*ends),
-                Cure("such data often does best with {}", "reducer", "pls"),
-                Cure("a pretreatment such as {}", "prepare.scale", "snv"),
-            )
+            note = "The columns {} to {} are a spectrum.".format(*ends)
             layout = replace(layout, spectrum=[span.start, span.stop])
             return replace(dataset, layout=layout, notes=[*dataset.notes, note])
     return dataset

@@ -23,6 +23,9 @@ class Split:
     plain: bool = False  # divide as scikit-learn does by default
     notes: list[str] = field(default_factory=list)
 
+    def groups_at(self, rows: np.ndarray) -> np.ndarray | None:
+        return _at(self.groups, rows)
+
     @property
     def is_too_small(self) -> bool:
         """For its test score to stand alone."""

@@ -6,8 +6,8 @@ from typing import Any
 
 import joblib
 import numpy as np
-from sklearn.base import is_classifier, is_regressor
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import get_tags
 
 from lowdim.errors import Cure, LowdimError, advise
 from lowdim.estimators.traits import traits
@@ -16,6 +16,7 @@ from lowdim.numerics.blocks import Rows, dense, is_sparse, map_rows
 from lowdim.numerics.overhearing import overheard
 from lowdim.numerics.threads import serial_blas, serial_openmp
 
+_FOR_NUMBERS = Cure("lower {}", "reducer.n_components"), Cure("lower {}", "prepare.max_train")
 _NO_VOTE = 0.02  # keeps a class that no tree or neighbour voted for from being impossible
 
 
@@ -26,20 +27,22 @@ class Fitted:
     notes: list[str]
 
 
-def fit(estimator: Any, X: Rows, y: np.ndarray | None) -> Fitted:
+def fit(estimator: Any, X: Rows, y: np.ndarray | None, groups: np.ndarray | None = None) -> Fitted:
     """Fit an estimator. Its warnings become notes, and its refusals become messages."""
-    name = type(estimator).__name__
-    if not traits(estimator).minds_memory:
+    name, can = type(estimator).__name__, traits(estimator)
+    if not can.minds_memory:
         resources.require_memory(
             _footprint(estimator, X, y),
             f"{name} holds all {X.shape[0]:,} x {X.shape[1]:,} values at once, which",
-            *resources.STREAMING_CURES,
+            *_FOR_NUMBERS if role_of(estimator) == "regressor" else resources.STREAMING_CURES,
         )
     started = time.perf_counter()
     threads = joblib.parallel_config("threading", n_jobs=resources.current().n_jobs)
     with overheard() as caught, threads, serial_blas, serial_openmp():
         try:
-            estimator.fit(_acceptable(estimator, X), y)
+            estimator.fit(
+                _acceptable(estimator, X), y, **{"groups": groups} if can.takes_groups else {}
+            )
         except LowdimError:
             raise
         except (ValueError, NotImplementedError) as error:
@@ -59,7 +62,12 @@ def transform(reducer: Any, X: Rows) -> Rows:
 
 
 def predict(model: Any, X: Rows) -> np.ndarray:
-    return _in_blocks(model, "predict", X)
+    predicted = _in_blocks(model, "predict", X)
+    if predicted.dtype.kind == "f" and not np.isfinite(predicted).all():
+        raise LowdimError(
+            f"{type(model).__name__} predicts no number for some rows. Change its options."
+        )
+    return predicted
 
 
 def probabilities(classifier: Any, X: Rows) -> np.ndarray | None:
@@ -103,14 +111,14 @@ def _in_blocks(model: Any, method: str, X: Rows) -> np.ndarray:
         with serial_openmp():
             return np.asarray(getattr(model, method)(_acceptable(model, block)))
 
-    if traits(model).minds_memory and not is_sparse(X):
+    if traits(model).minds_memory and not is_sparse(X) and method != "predict_proba":
         return apply(X)
     with overheard():  # libsvm repeats at prediction what it said when it was fitted
         return map_rows(apply, X, width=max(X.shape[1], 1024))
 
 
 def _acceptable(estimator: Any, X: Rows) -> Rows:
-    can, is_for_numbers = traits(estimator), _role(estimator) == "regressor"
+    can, is_for_numbers = traits(estimator), role_of(estimator) == "regressor"
     if is_sparse(X) and not can.takes_sparse:
         other = ("regressor", "ridge") if is_for_numbers else ("classifier", "logistic")
         raise LowdimError(
@@ -122,12 +130,10 @@ def _acceptable(estimator: Any, X: Rows) -> Rows:
     return X.astype(np.float64) if is_for_numbers and not can.minds_memory else X
 
 
-def _role(estimator: Any) -> str:
-    if not hasattr(estimator, "__sklearn_tags__"):
-        return "classifier" if hasattr(estimator, "predict") else "reducer"
-    if is_classifier(estimator):
-        return "classifier"
-    return "regressor" if is_regressor(estimator) else "reducer"
+def role_of(estimator: Any) -> str | None:
+    """If it says that it is a classifier or a regressor."""
+    kind = get_tags(estimator).estimator_type if hasattr(estimator, "__sklearn_tags__") else None
+    return kind if kind in ("classifier", "regressor") else None
 
 
 def _footprint(estimator: Any, X: Rows, y: np.ndarray | None) -> int:
@@ -143,7 +149,7 @@ def _note(estimator: Any, warning: Warning) -> str:
     if isinstance(warning, ConvergenceWarning):
         return advise(
             f"{name} did not converge, so it may score below its best.",
-            Cure("raise {}", f"{_role(estimator)}.max_iter"),
+            Cure("raise {}", f"{role_of(estimator) or 'reducer'}.max_iter"),
             Cure("use {}", "prepare.scale", "standard"),
         )
     first_line = str(warning).strip().partition("\n")[0]

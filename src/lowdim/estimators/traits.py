@@ -22,6 +22,7 @@ class Traits:
     takes_shares: bool = False  # its size may be a share of the variance
     takes_mle: bool = False
     needs_classes: bool = False  # it cannot learn from a quantity
+    takes_groups: bool = False  # in `fit`, for folds of its own
     nested: bool = False  # its first k dimensions do not depend on how many follow
     keeps_features: bool = False  # its dimensions are the original columns
     selects: bool = False  # and only some of them, which `columns_` lists

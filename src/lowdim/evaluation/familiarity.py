@@ -34,8 +34,11 @@ REASONS = (
     "more gaps than usual",
     "much fainter than usual",  # one over its largest value
 )
+OUTSIDE, GAPS, FAINT = 2, 3, 4  # places among those
+_MOST_DENSE = 1024  # features. With few, the sparse way to Q is lost in rounding
 _MOST_COMPONENTS, _MOST_ROWS, _LEAST_ROWS = 20, 1000, 50
 _MOST_CELLS = 4 * BLOCK_CELLS
+_STRAY = 1.5  # times a limit. Such a training row would widen the ranges and the spreads
 _ROUNDING = 1e-4  # of the rows' radius
 
 
@@ -94,9 +97,8 @@ class Familiar:
             faintness = self.one_scale / np.maximum(peak, 1e-30)
             return np.column_stack([*distances, dense(beyond.max(axis=1)), gaps, faintness])
 
-        width = stored_width(rows) if is_sparse(rows) else recipe.n_features
-        if is_sparse(rows) and recipe.offset.any():
-            width = recipe.n_features
+        is_wide = is_sparse(rows) and recipe.n_features > _MOST_DENSE
+        width = stored_width(rows) if is_wide and not recipe.offset.any() else recipe.n_features
         with np.errstate(over="ignore"):
             return map_rows(of_block, index, 2 * width)
 
@@ -113,13 +115,13 @@ class Familiar:
         return np.fmax(far, 0, out=far)
 
     def _distances(self, features: Rows) -> tuple[np.ndarray, np.ndarray]:
-        if is_sparse(features):
+        if is_sparse(features) and len(self.mean) > _MOST_DENSE:
             features, mean = features.astype(float), self.mean.astype(float)
             scores = features @ self.axes.T - self.axes @ mean
             squares = dense(features.power(2).sum(axis=1)).ravel() - 2 * (features @ mean)
             off = np.sqrt(np.maximum(squares + mean @ mean - np.square(scores).sum(axis=1), 0))
         else:
-            rest = (features - self.mean) / np.float32(self.radius)
+            rest = (dense(features) - self.mean) / np.float32(self.radius)
             scores = rest @ self.axes.T
             rest -= scores @ self.axes
             scores, off = self.radius * scores, self.radius * np.sqrt(np.vecdot(rest, rest))
@@ -142,7 +144,10 @@ def learn_familiar(
         sample = replace(sample, groups=None)
     count = min(_MOST_COMPONENTS, len(sampled) // 4, _MOST_CELLS // recipe.n_features + 1)
 
-    whole = _fitted(recipe.transform(rows, sample.train), Survey.of(rows, train), layout, count)
+    def fitted(recipe: Recipe, decomposed: np.ndarray, surveyed: np.ndarray) -> Familiar:
+        return _fitted(recipe.transform(rows, decomposed), Survey.of(rows, surveyed), layout, count)
+
+    whole = fitted(recipe, sample.train, train)
     measures, others = (
         np.empty((len(train), len(REASONS))),
         np.delete(np.arange(len(train)), sampled),
@@ -150,10 +155,11 @@ def learn_familiar(
     if len(others):
         measures[others] = whole.measure(rows, recipe, train[others])
     for fold in folds(replace(dataset, labels=None), sample, 5, seed):
-        own = refit(fold.train)
-        found = _fitted(own.transform(rows, fold.train), Survey.of(rows, fold.train), layout, count)
+        found = fitted(own := refit(fold.train), fold.train, fold.train)
         measures[sampled[np.isin(sample.train, fold.test)]] = found.measure(rows, own, fold.test)
     limits = _limits(measures[sampled], count_independent(sample), whole.radius)
+    if len(strays := train[(measures > _STRAY * limits)[:, :GAPS].any(axis=1)]):
+        whole = fitted(recipe, np.setdiff1d(sample.train, strays), np.setdiff1d(train, strays))
     return replace(whole, n_independent=count_independent(split), limits=limits), measures
 
 
@@ -190,10 +196,11 @@ def _fitted(features: Rows, survey: Survey, layout: Layout, count: int) -> Famil
 
 def _limits(held_out: np.ndarray, n_independent: int, radius: float) -> np.ndarray:
     """Beyond nearly all held-out rows, by a margin that is wider the fewer those are."""
-    usual, high = np.quantile(held_out, [0.5, 0.97], axis=0, method="lower")
+    ranked, n = np.sort(held_out, axis=0), len(held_out)
+    usual, high = ranked[(n - 1) // 2], ranked[-min(max(n // 33, 1) + 1, n)]  # below the top 3%
     top = np.quantile(held_out, 0.995, axis=0, method="higher")
-    floors = np.array([0, _ROUNDING * radius, 0.5, 0, 2 * usual[4]])
+    floors = np.array([0, _ROUNDING * radius, 0.5, 0, 2 * usual[FAINT]])
     # A stray row among the training rows must not make its like familiar.
     strays = np.max([usual + 4 * (high - usual), 1.5 * high, 4 * floors], axis=0)
-    top[:3] = np.minimum(top, strays)[:3]
+    top[:GAPS] = np.minimum(top, strays)[:GAPS]
     return np.maximum(top + (top - usual) * (0.15 + 25 / n_independent), floors)

@@ -11,6 +11,7 @@ from lowdim.evaluation.statistics import Estimate
 
 _TINY = np.finfo(float).tiny
 _LEAST_PROBABILITY = np.finfo(float).eps  # as in scikit-learn
+_MOST_STRETCH = 2  # times Student's t. One large loss would stretch the draws' without bound
 _FARTHEST = 12  # an interval of a few groups ends here, on the scale of logarithms
 
 
@@ -36,7 +37,7 @@ class _Loss(Metric):
                 t = np.divide(*_log_ratios(a, b, counts))
             usual = stdtrit(len(a) - 1, 0.975)
             low, high = np.quantile(np.r_[0, t[np.isfinite(t)]], [0.025, 0.975])
-            reach = -error * np.array([max(high, usual), min(low, -usual)])
+            reach = error * np.clip([high, -low], usual, _MOST_STRETCH * usual) * [-1, 1]
         ends = [self._shown(ratio * np.exp(r)) for r in reach.clip(-_FARTHEST, _FARTHEST)]
         spread = abs(self._shown(ratio * (1 + error)) - self._shown(ratio))
         return Estimate(self._shown(ratio), min(ends), max(ends), spread)
@@ -45,12 +46,16 @@ class _Loss(Metric):
         return self.value(self._constant(predictions))
 
     def lead(self, predictions: Predictions) -> float:
+        """By the losses' ratio or their difference. One large loss blurs either, seldom both."""
         from scipy.special import ndtri, stdtr
 
-        gap, error = self._gap(self._constant(predictions), predictions)
-        if gap <= 0 or error == np.inf:
+        constant, freedom = self._constant(predictions), self._freedom(predictions)
+        gains = np.bincount(predictions.members, self._losses(constant) - self._losses(predictions))
+        if gains.sum() <= 0 or not freedom:
             return 0.0
-        return float(-ndtri(stdtr(predictions.freedom, -gap / error))) if error else np.inf
+        tests = self._gap(constant, predictions), (gains.mean(), gains.std() / np.sqrt(freedom))
+        t = max(gap / error if error else np.inf for gap, error in tests)
+        return float(-ndtri(stdtr(freedom, -t)))
 
     def _compared(self, predictions: Predictions, weights: np.ndarray) -> np.ndarray:
         return np.log(np.maximum(weights @ self._losses(predictions), _TINY))

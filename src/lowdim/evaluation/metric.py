@@ -38,7 +38,7 @@ class Metric:
         (gap, error), n = self._gap(a, b), a.n_groups
         if not gap or n < 2:
             return 1.0
-        p = 2 * stdtr(a.freedom, -abs(gap) / error) if error else 0
+        p = 2 * stdtr(self._freedom(a), -abs(gap) / error) if error else 0
         return float(max(p, 0.5 ** (n - 1)))  # which is the chance that all groups agree
 
     def merit(self, value: float) -> float:
@@ -56,6 +56,10 @@ class Metric:
         """For each row of weights, the metric on the scale on which two models are compared."""
         raise NotImplementedError
 
+    def _freedom(self, predictions: Predictions) -> float:
+        """The degrees of freedom of its variance."""
+        return predictions.n_groups - 1
+
     def _replicates(self, predictions: Predictions) -> np.ndarray:
         draws = bootstrap.row_weights(predictions)
         return np.concatenate([self._compared(predictions, weights) for weights in draws])
@@ -64,4 +68,6 @@ class Metric:
         """And its standard error."""
         once = np.ones((1, len(a)))
         gap = float((self._compared(a, once) - self._compared(b, once))[0])
-        return gap, bootstrap.standard_error(self._replicates(a) - self._replicates(b), a.freedom)
+        return gap, bootstrap.standard_error(
+            self._replicates(a) - self._replicates(b), self._freedom(a)
+        )

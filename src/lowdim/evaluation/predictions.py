@@ -39,15 +39,6 @@ class Predictions:
         pairs = np.unique(self.actual * self.n_groups + self.members)
         return np.unique(pairs // self.n_groups, return_counts=True)[1]
 
-    @property
-    def freedom(self) -> float:
-        """The degrees of freedom of a variance. A rare class leaves few (Satterthwaite)."""
-        if self.actual.dtype.kind == "f":
-            return self.n_groups - 1
-        shares = 1 / (sizes := self.groups_by_class)
-        freedom = shares.sum() ** 2 / (shares**2 / np.maximum(sizes - 1, 1)).sum()
-        return float(min(freedom, self.n_groups - 1))
-
     def rankings(self) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
         """For each class against the rest, or just for the positive one of two: the class, the
         rows from likeliest to least likely, and where each run of equal scores starts.

@@ -34,8 +34,14 @@ class _Share(Metric):
         error = max(found.standard_error, by_luck)
         return (found.value - chance) / error if error else 0.0
 
+    def _freedom(self, predictions: Predictions) -> float:
+        """A rare class leaves few (Satterthwaite)."""
+        shares = 1 / (sizes := predictions.groups_by_class)
+        freedom = shares.sum() ** 2 / (shares**2 / np.maximum(sizes - 1, 1)).sum()
+        return float(min(freedom, predictions.n_groups - 1))
+
     def _variance(self, predictions: Predictions) -> float:
-        error = bootstrap.standard_error(self._replicates(predictions), predictions.freedom)
+        error = bootstrap.standard_error(self._replicates(predictions), self._freedom(predictions))
         return error**2 if error < np.inf else 0.0
 
     def _sizes(self, predictions: Predictions) -> tuple[float, float]:

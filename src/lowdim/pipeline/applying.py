@@ -8,21 +8,22 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from lowdim.datasets.dataset import Dataset, Layout
+from lowdim.datasets.dataset import Dataset
 from lowdim.datasets.kinds import kind_of
 from lowdim.datasets.recipe import Recipe
 from lowdim.errors import LowdimError
 from lowdim.estimators import fitting
 from lowdim.numerics.blocks import Rows, dense, rows_per_block, spans
+from lowdim.pipeline.modelling import with_interval
 from lowdim.pipeline.preprocessor import selected_columns, table_rows
-from lowdim.views import regressors
 
 MOST_CLASS_COLUMNS = 20
+_CLEARLY = 0.2  # in probability
 
 
 def read_input(model: Pipeline, path: Path, **options: Any) -> Dataset:
     """With only the model's columns. `options` are those of the table reader, or `array`."""
-    layout, kind = Layout(**model["prepare"].layout), kind_of(path)
+    layout, kind = model["prepare"].needed_layout, kind_of(path)
     array = options.pop("array", None)
     if kind == "images":
         from lowdim.datasets.images import source as images
@@ -53,24 +54,29 @@ def reduce_rows(model: Pipeline, dataset: Dataset) -> Rows:
 
 def predictions(
     model: Pipeline, dataset: Dataset, unfamiliar: np.ndarray | None
-) -> dict[str, np.ndarray]:
-    """The columns of `predict`, after the rows' names."""
+) -> tuple[dict[str, np.ndarray], list[str]]:
+    """The columns of `predict`, after the rows' names, and notes on them."""
     if model.steps[-1][0] == "reducer":
         raise LowdimError(
             "This model was fitted without labels, so it cannot predict. "
             "Use `lowdim transform`, or fit one with labels."
         )
-    last, reduced = model[-1], reduce_rows(model, dataset)
+    last, reduced, notes = model[-1], reduce_rows(model, dataset), []
     columns = {"prediction": (predicted := fitting.predict(last, reduced))}
     if "regressor" in model.named_steps:
-        columns = regressors.as_written(last, predicted)
+        columns = with_interval(last, predicted)
     elif (shares := fitting.probabilities(last, reduced)) is not None:
         columns["probability"] = fitting.of_predicted(last, shares, predicted)
+        if n_rivalled := np.count_nonzero(shares.max(axis=1) > columns["probability"] + _CLEARLY):
+            notes.append(
+                f"In {n_rivalled:,} row(s) another class is clearly likelier than the classifier's "
+                "prediction. To be right most often, go by the probabilities."
+            )
         if len(last.classes_) <= MOST_CLASS_COLUMNS:
             columns |= {f"probability_{name}": shares[:, i] for i, name in enumerate(last.classes_)}
     elif (margins := fitting.margins(last, reduced)) is not None:
         columns["margin"] = margins
-    return columns | ({} if unfamiliar is None else {"unfamiliar": unfamiliar})
+    return columns | ({} if unfamiliar is None else {"unfamiliar": unfamiliar}), notes
 
 
 def named_rows(dataset: Dataset, columns: dict[str, np.ndarray]) -> Iterator[dict[str, Any]]:

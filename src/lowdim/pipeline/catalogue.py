@@ -64,6 +64,11 @@ class Catalogue:
             raise LowdimError(f"There is no {group} '{name}'. {suggest(name, known)}")
         return self.read(f"{group}/{name}")
 
+    def usual(self, group: str) -> dict[str, Any]:
+        """The config of its default choice."""
+        entries = (entry for entry in self.read("config")["defaults"] if _group(entry) == group)
+        return self.named(group, next(entries)[group])
+
     def choose(self, group: str, entry: Any, present: dict[str, Any]) -> dict[str, Any]:
         """The config of a name, of `{name: ..., option: ...}` or of an estimator.
 

@@ -9,6 +9,7 @@ from annotated_types import Ge, Lt
 from pydantic import TypeAdapter, ValidationError
 
 from lowdim.errors import Cure, LowdimError, listing, require_extra, spell, suggest
+from lowdim.estimators.fitting import role_of
 from lowdim.estimators.traits import traits
 from lowdim.numerics import devices, resources
 from lowdim.pipeline.catalogue import ESTIMATOR_GROUPS, SINGLES, Params, listed_choices
@@ -81,6 +82,8 @@ def _check_estimator(where: str, choice: Choice) -> None:
         raise LowdimError(
             f"The {where} {choice.name} has no `{method}` method for new rows. Choose another."
         )
+    if method == "predict" and (role := role_of(choice.build(0))) and role not in where:
+        raise LowdimError(f"The {where} {choice.name} is a {role}.", Cure("give it as {}", role))
     if choice.options.get("kernel") == "precomputed":
         raise LowdimError(
             f"The {where} {choice.name} gets rows here, so its kernel cannot be precomputed. "

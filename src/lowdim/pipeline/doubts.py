@@ -9,11 +9,11 @@ from scipy.special import bdtrc
 from lowdim.datasets.dataset import Dataset
 from lowdim.datasets.recipe import Recipe
 from lowdim.errors import listing
-from lowdim.evaluation.familiarity import REASONS, Familiar, Survey
+from lowdim.evaluation.familiarity import FAINT, OUTSIDE, REASONS, Familiar, Survey
 from lowdim.numerics.blocks import Rows, dense, map_blocks, rows_per_block, stored_width
 from lowdim.pipeline.preprocessor import Preprocessor
 
-_OUTSIDE = 0.2  # of a column's range, beyond which a value counts as outside it
+_LEEWAY = 0.2  # of a column's range, beyond which a value counts as outside it
 _BY_LUCK = 1e-3  # the chance of naming any ordinary column
 _MOST_NAMED = 3
 
@@ -56,7 +56,7 @@ def _new_categories(recipe: Recipe, dataset: Dataset) -> list[str]:
 def _scale(familiar: Familiar, survey: Survey) -> list[str]:
     ends = [np.r_[side.low, side.high].astype(float) for side in (survey, familiar)]
     new, known = (np.fmax.reduce(np.abs(values), initial=0) for values in ends)
-    if not familiar.one_scale or (new * familiar.limits[-1] > 1 and new < 4 * known):
+    if not familiar.one_scale or (new * familiar.limits[FAINT] > 1 and new < 4 * known):
         return []
     return [f"The values reach {new:.4g} here, and {known:.4g} in training. Check their scale."]
 
@@ -66,9 +66,9 @@ def _ranges(familiar: Familiar, survey: Survey, dataset: Dataset) -> list[str]:
 
     def count(block: Rows) -> np.ndarray:
         far = familiar.beyond(block)
-        return np.array([dense((far > most).sum(axis=0)).ravel() for most in (_OUTSIDE, gross)])
+        return np.array([dense((far > most).sum(axis=0)).ravel() for most in (_LEEWAY, gross)])
 
-    gross, rows = 2 * familiar.limits[2], dataset.rows
+    gross, rows = 2 * familiar.limits[OUTSIDE], dataset.rows
     outside, far = reduce(np.add, map_blocks(count, rows, rows_per_block(stored_width(rows))))
     usual = min(2 / (familiar.n_independent + 1), 1)
     columns = np.flatnonzero((far > 0) | _too_many(outside, len(dataset), usual))

@@ -40,8 +40,7 @@ def evaluate(
     judged = Judgement() if trained.model is None else judge(spec, prepared, reduced, trained)
     chosen = reducers.selection(reducer, viewer) if can.selects else None
     strays = outliers.table(viewer, split.train, screening.measures.train, limits)
-    exhibits = [
-        chosen,
+    of_reducer = [
         reducers.variance(reducer, reduced.train.shape[1]),
         reducers.components(reducer, viewer),
         reducers.reconstructions(reducer, viewer, *restorable),
@@ -53,9 +52,8 @@ def evaluate(
             train=(reduced.train, labels.train),
             test=(reduced.test, labels.test),
         ),
-        *judged.exhibits,
-        outliers.exhibit(strays),
     ]
+    exhibits = [chosen, *judged.exhibits, *of_reducer, outliers.exhibit(strays)]
     unfamiliar = (screening.measures.test > limits).any(axis=1)
     metrics = judged.metrics | {
         "n_components": reduced.train.shape[1],

@@ -10,7 +10,8 @@ from lowdim.estimators import fitting
 from lowdim.evaluation import scores
 from lowdim.evaluation.predictions import Predictions
 from lowdim.evaluation.scores import Table
-from lowdim.evaluation.tasks import OF_CLASSES, OF_NUMBERS, Task
+from lowdim.evaluation.statistics import Z_95
+from lowdim.evaluation.tasks import OF_CLASSES, OF_NUMBERS, Score, Task
 from lowdim.numerics.blocks import Rows, taken
 from lowdim.pipeline import modelling
 from lowdim.pipeline.modelling import Trained
@@ -20,6 +21,8 @@ from lowdim.views import classifiers, curves, regressors
 from lowdim.views.account import Account
 from lowdim.views.exhibits import Exhibit
 from lowdim.views.viewer import Viewer
+
+_Z_98 = 2.326
 
 
 @dataclass
@@ -36,43 +39,53 @@ def judge(spec: Spec, prepared: Prepared, reduced: Sides, trained: Trained) -> J
     split, labels = prepared.split, prepared.labels
     task, found = Task.of(labels.train, spec.metric), Judgement()
     predicted, found.seconds = modelling.predict(trained.estimator, reduced.test)
-    shown, rows = trained.held_out, "Held-out training rows"
+    sets = {"held-out training rows": trained.held_out} if trained.held_out else {}
     if predicted is not None:
-        shown, rows = (
-            _on_test_rows(task, split, trained, reduced.test, labels.test, predicted),
-            "Test rows",
+        sets["test rows"] = _on_test_rows(
+            task, split, trained, reduced.test, labels.test, predicted
         )
-        found.metrics |= _metrics(task, shown)
+        found.metrics |= _metrics(task, sets["test rows"])
         add_details = _add_errors if task.is_regression else _add_mistakes
         add_details(found, prepared, trained.model, reduced.test, predicted)
+    scored = {"test": task.score(sets["test rows"])} if predicted is not None else {}
     if trained.held_out and split.is_too_small and (cv := task.score(trained.held_out)):
+        scored["cv"] = cv
         found.metrics |= cv.estimate.columns(f"cv_{task.metric.name}")
         found.metrics[f"cv_baseline_{task.metric.name}"] = task.metric.baseline(cv.predictions)
     found.metrics |= _on_training_rows(task, trained, reduced.train, labels.train, spec.seed)
     if hasattr(trained.model, "half_width_"):
         found.metrics["interval_half_width"] = trained.model.half_width_
 
-    if shown and task.is_regression:
-        found.exhibits.insert(0, regressors.fit(shown, trained.model, rows))
-    elif shown:
-        found.exhibits += [
-            view(shown, task.classes, rows) for view in (curves.ranking, curves.calibration)
-        ]
+    if sets and task.is_regression:
+        found.exhibits.insert(0, regressors.fit(sets, trained.model))
+    elif sets:
+        rows, shown = sets.popitem()
+        views = curves.ranking, curves.calibration
+        found.exhibits += [view(shown, task.classes, rows.capitalize()) for view in views]
     found.exhibits.append(classifiers.loss(trained.estimator))
     weighs_evenly = getattr(trained.estimator, "class_weight", ...) is None
     found.account = Account(
         role="regressor" if task.is_regression else "classifier",
         metric=task.metric,
+        ahead=_ahead(task, scored),
         positive=str(task.classes[task.positive]) if len(task.classes) == 2 else None,
         neglects_rare_classes=weighs_evenly and task.metric.name == "balanced_accuracy",
     )
     return found
 
 
+def _ahead(task: Task, scored: dict[str, Score | None]) -> tuple[str, ...]:
+    """With two chances, each has to be clearer."""
+    least = Z_95 if len(scored) < 2 else _Z_98
+    return tuple(
+        side for side, s in scored.items() if s and task.metric.lead(s.predictions) > least
+    )
+
+
 def _on_test_rows(
     task: Task, split: Split, trained: Trained, X: Rows, actual: np.ndarray, predicted: np.ndarray
 ) -> Predictions:
-    more = {"groups": None if split.groups is None else split.groups[split.test]}
+    more = {"groups": split.groups_at(split.test)}
     if not task.is_regression:
         more["probabilities"] = fitting.probabilities(trained.model, X)
     # Scores cost as much as predictions, and the mean ROC of many classes is rarely wanted.
@@ -128,7 +141,7 @@ def _add_mistakes(
 def _add_errors(
     found: Judgement, prepared: Prepared, model: Any, X: Rows, predicted: np.ndarray
 ) -> None:
-    columns = regressors.as_written(model, predicted)
+    columns = modelling.with_interval(model, predicted)
     found.tables["predictions"] = _table(prepared, predicted=columns.pop("prediction"), **columns)
     found.exhibits.append(regressors.largest_errors(found.tables["predictions"]))
     if hasattr(model, "half_width_"):

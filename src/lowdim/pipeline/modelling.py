@@ -55,8 +55,10 @@ def reduce(method: Method, features: Sides, labels: np.ndarray | None) -> Reduce
     return Reduced(reducer, Sides(rows["train"], rows.get("test", rows["train"][:0])))
 
 
-def fit_model(method: Method, reduced: Rows, labels: np.ndarray) -> Fitted:
-    return fitting.fit(method.model.build(method.seed), reduced, labels)
+def fit_model(
+    method: Method, reduced: Rows, labels: np.ndarray, groups: np.ndarray | None
+) -> Fitted:
+    return fitting.fit(method.model.build(method.seed), reduced, labels, groups)
 
 
 def predict(model: Any, reduced: Rows) -> tuple[np.ndarray | None, float | None]:
@@ -66,6 +68,15 @@ def predict(model: Any, reduced: Rows) -> tuple[np.ndarray | None, float | None]
     fitting.predict(model, reduced[:1])  # loads compiled code, which is no cost per row
     started = time.perf_counter()
     return fitting.predict(model, reduced), time.perf_counter() - started
+
+
+def with_interval(regressor: Any, predicted: np.ndarray) -> dict[str, np.ndarray]:
+    """If it has one. Digits below a thousandth of that are noise, whatever the unit."""
+    if (half := getattr(regressor, "half_width_", None)) is None:
+        return {"prediction": predicted}
+    columns = {"prediction": predicted, "low": predicted - half, "high": predicted + half}
+    digits = 3 - int(np.floor(np.log10(half or 1e-9)))
+    return {name: values.round(digits) for name, values in columns.items()}
 
 
 def no_probabilities(classifier: Choice) -> LowdimError:

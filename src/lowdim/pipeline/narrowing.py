@@ -12,10 +12,11 @@ from lowdim.estimators.traits import traits
 
 
 def needed_columns(recipe: Recipe, reducer: Any) -> np.ndarray | None:
-    """The raw columns, rising. None if it needs all, as it does to treat a whole row."""
+    """The raw columns, best first. None if it needs all, as it does to treat a whole row."""
     if not traits(reducer).selects or recipe.per_row:
         return None
-    columns = np.unique((sources := recipe.source_columns())[reducer.columns_])
+    sources = recipe.source_columns()
+    columns = np.array(list(dict.fromkeys(sources[reducer.columns_].tolist())))
     return columns if len(columns) <= sources.max() else None
 
 
@@ -37,7 +38,9 @@ def narrowed_layout(layout: Layout, columns: np.ndarray) -> Layout:
 
 def narrowed_reducer(reducer: Any, recipe: Recipe, columns: np.ndarray) -> Any:
     """It picks the same features, from among those that these columns make."""
-    features = np.flatnonzero(np.isin(recipe.source_columns(), columns))
-    narrow = copy.copy(reducer)
-    narrow.columns_, narrow.n_features_in_ = features.searchsorted(reducer.columns_), len(features)
+    sources, narrow = recipe.source_columns(), copy.copy(reducer)
+    in_order = dict.fromkeys(columns[recipe.narrowed(columns).source_columns()].tolist())
+    features = np.concatenate([np.flatnonzero(sources == column) for column in in_order]).tolist()
+    narrow.columns_ = np.array([features.index(feature) for feature in reducer.columns_])
+    narrow.n_features_in_ = len(features)
     return narrow

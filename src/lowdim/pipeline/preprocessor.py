@@ -23,7 +23,8 @@ from lowdim.pipeline.spec import Method
 class Preprocessor(TransformerMixin, BaseEstimator):
     """Takes a DataFrame with the training table's columns, or an array of raw rows or images.
 
-    Its state is plain dicts and arrays, so that an exported model depends on few classes.
+    Its state is plain dicts and arrays, so that an exported model depends on few classes. After
+    a selection, `layout_` has only the columns that it needs. A clone takes all, and selects anew.
     """
 
     def __init__(self, layout: dict[str, Any], scale: str = "auto", window: int = WINDOW) -> None:
@@ -31,10 +32,15 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         self.scale = scale
         self.window = window
 
+    @property
+    def needed_layout(self) -> Layout:
+        return Layout(**getattr(self, "layout_", self.layout))
+
     def fit(self, X: Any, y: Any = None) -> Self:
         def learn(train: np.ndarray) -> Recipe:
             return fit_recipe(dataset.rows, train, dataset.layout, self.scale, self.window)
 
+        self.layout_ = self.layout
         dataset = self.read(X)
         recipe = learn(everyone := np.arange(len(dataset)))
         familiar, _ = learn_familiar(dataset, Split(everyone, everyone[:0]), recipe, learn, seed=0)
@@ -49,20 +55,20 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         from lowdim.datasets.tables.values import level_code
 
         check_is_fitted(self)
-        layout = Layout(**self.layout)
+        layout = self.needed_layout
         levels = {level_code(name): name for names in layout.levels for name in names}
         names = Recipe(**self.recipe_).feature_names(layout, defaultdict(str, levels))
         return np.array(names, object)
 
     def read(self, X: Any) -> Dataset:
         """The raw rows, with only the model's columns, and each category as its code."""
-        layout = Layout(**self.layout)
+        layout = self.needed_layout
         if np.ndim(X) < 2:
             raise LowdimError(
                 "A model takes a DataFrame or an array, with one row per sample. Give one row as "
                 "frame.iloc[[0]] or X[[0]], and a file to `lowdim predict`."
             )
-        is_named = bool(layout.names) and set(getattr(X, "columns", ())) >= set(layout.names or ())
+        is_named = layout.names and set(layout.names) <= set(map(str, getattr(X, "columns", ())))
         if is_named or (hasattr(X, "columns") and layout.kind == "table"):
             return table_rows(X, layout)
         rows = X.tocsr() if is_sparse(X) else np.asarray(X).reshape(len(X), -1)
@@ -89,10 +95,11 @@ def assemble(
     layout: Layout, method: Method, recipe: Recipe, familiar: Familiar, reducer: Any, model: Any
 ) -> Pipeline:
     """The fitted steps as one scikit-learn pipeline. Without labels there is no model."""
+    preprocessor = Preprocessor(dict(vars(layout)), method.scale, method.window)
     if (columns := needed_columns(recipe, reducer)) is not None:
         reducer = narrowed_reducer(reducer, recipe, columns)
         layout, recipe = narrowed_layout(layout, columns), recipe.narrowed(columns)
-    preprocessor = Preprocessor(dict(vars(layout)), method.scale, method.window)
+        preprocessor.layout_ = dict(vars(layout))
     preprocessor.recipe_, preprocessor.familiar_ = dict(vars(recipe)), dict(vars(familiar))
     steps = [("prepare", preprocessor), ("reducer", reducer), (method.role, model)]
     return Pipeline([(name, step) for name, step in steps if step is not None])

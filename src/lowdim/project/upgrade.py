@@ -71,13 +71,8 @@ def _add_parameters(root: Path) -> Iterator[str]:
     if not (root / paths.PARAMS).exists():
         return
     params, catalogue = read_yaml(root / paths.PARAMS), Catalogue(root / paths.CONF)
-    config = catalogue.read("config")
-    chosen = {
-        g: n for entry in config["defaults"] if isinstance(entry, dict) for g, n in entry.items()
-    }
-    new = {key: config[key] for key in SINGLES} | {
-        "regressor": catalogue.named("regressor", chosen["regressor"])
-    }
+    new = {key: catalogue.read("config")[key] for key in SINGLES}
+    new["regressor"] = catalogue.usual("regressor")
     if added := {key: value for key, value in new.items() if key not in params}:
         write_params(root, seal.resealed(params, params | added))
         yield f"Added {listing(added)} to {paths.PARAMS}."

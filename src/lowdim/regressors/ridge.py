@@ -1,6 +1,6 @@
-"""Ridge regression, on the features and through a kernel."""
+"""Ridge regression with a penalty that follows the data."""
 
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,56 +9,63 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from lowdim.errors import Cure
-from lowdim.numerics import resources
-from lowdim.numerics.blocks import is_sparse, map_rows
-from lowdim.numerics.kernels import Kernel, scale_gamma
-from lowdim.numerics.moments import column_moments
+from lowdim.estimators import fitting
+from lowdim.numerics.blocks import Rows, map_rows, rows_per_block, stored_width, taken
 from lowdim.numerics.threads import serial_blas
+from lowdim.reducers.pca import PCA
+from lowdim.reducers.supervised import cross_products, target_columns
 
-_POSITIVE = Interval(Real, 0, None, closed="neither")
 _PENALTIES = np.logspace(-10, 1, 45)  # times the features' sum of squares
-_MOST_TUNING_SIDE = 2000
+_MOST_DECOMPOSED = 1500  # rows or features, whichever are fewer
+_FOLDS, _LEAST_TUNING_ROWS = 10, 1000
+_FLOATS = (np.float64, np.float32)
 
 
 class Ridge(RegressorMixin, BaseEstimator):
-    """scikit-learn's ridge regression, with a penalty that follows the data.
+    """The model of `sklearn.linear_model.Ridge`, fitted a block of rows at a time.
 
     Parameters
     ----------
     alpha : float or "auto"
-        "auto" has the least leave-one-out error: on 2,000 rows, if there are more rows and
-        features than that. It is kept in `alpha_`.
+        "auto" has the least error over ten folds, of a sample if the data is large. It is kept in
+        `alpha_`. Give `fit` the rows' `groups`, or replicates make it far too small.
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {"alpha": [_POSITIVE, StrOptions({"auto"})]}
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        "alpha": [Interval(Real, 0, None, closed="neither"), StrOptions({"auto"})]
+    }
+    _traits: ClassVar = {"minds_memory": True, "takes_groups": True}
 
     def __init__(self, alpha: float | str = "auto") -> None:
         self.alpha = alpha
 
-    def fit(self, X: Any, y: Any) -> Self:
-        from sklearn import linear_model
-
+    @serial_blas
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         self._validate_params()
         X, y = validate_data(
-            self, X, y, accept_sparse="csr", dtype=np.float64, y_numeric=True, ensure_min_samples=2
+            self, X, y, accept_sparse="csr", dtype=_FLOATS, y_numeric=True, ensure_min_samples=2
         )
-        mean, scale = y.mean(), y.std() or 1.0
-        y, self.alpha_ = (y - mean) / scale, self.alpha
-        if self.alpha == "auto":
-            most = _MOST_TUNING_SIDE if min(X.shape) > _MOST_TUNING_SIDE else len(y)
-            rows = np.random.default_rng(0).permutation(len(y))[:most]
-            penalties = _PENALTIES * (column_moments(X[rows]).scatter.sum() or 1)
-            self.alpha_ = linear_model.RidgeCV(penalties).fit(X[rows], y[rows]).alpha_
-        solver = {"solver": "lsqr", "tol": 1e-8} if is_sparse(X) else {}
-        found = linear_model.Ridge(self.alpha_, **solver).fit(X, y)
-        self.coef_, self.intercept_ = found.coef_ * scale, found.intercept_ * scale + mean
+        y = y.astype(float)
+        self.alpha_ = _tuned(X, y, groups) if self.alpha == "auto" else float(self.alpha)
+        if min(X.shape) > _MOST_DECOMPOSED:
+            from sklearn import linear_model
+
+            stock = linear_model.Ridge(self.alpha_, solver="lsqr", tol=1e-8)
+            self.coef_ = fitting.fit(stock, X, y - y.mean()).estimator.coef_
+            self.intercept_ = stock.intercept_ + y.mean()
+            return self
+        pca = PCA().fit(X)
+        covariances = pca.components_ @ cross_products(X, pca.mean_, target_columns(y))[0]
+        self.coef_ = (
+            y.std() * covariances / (pca.singular_values_**2 + self.alpha_) @ pca.components_
+        )
+        self.intercept_ = y.mean() - self.coef_ @ pca.mean_
         return self
 
     def predict(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        X = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
-        return X @ self.coef_ + self.intercept_
+        X = validate_data(self, X, accept_sparse="csr", dtype=_FLOATS, reset=False)
+        return map_rows(lambda block: block @ self.coef_ + self.intercept_, X, stored_width(X))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -66,64 +73,22 @@ class Ridge(RegressorMixin, BaseEstimator):
         return tags
 
 
-class KernelRidge(RegressorMixin, BaseEstimator):
-    """`sklearn.kernel_ridge.KernelRidge` about the target's mean, where that one pulls toward zero.
-
-    `gamma="scale"` follows the data, as for the `SVC`.
-    """
-
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "alpha": [_POSITIVE],
-        "kernel": [StrOptions({"rbf", "linear", "poly"})],
-        "gamma": [_POSITIVE, StrOptions({"scale"})],
-        "degree": [Interval(Integral, 1, None, closed="left")],
-        "coef0": [Interval(Real, 0, None, closed="left")],
-    }
-    _traits: ClassVar = {"minds_memory": True}
-
-    def __init__(
-        self,
-        alpha: float = 0.1,
-        *,
-        kernel: str = "rbf",
-        gamma: float | str = "scale",
-        degree: int = 3,
-        coef0: float = 1.0,
-    ) -> None:
-        self.alpha = alpha
-        self.kernel = kernel
-        self.gamma = gamma
-        self.degree = degree
-        self.coef0 = coef0
-
-    @serial_blas
-    def fit(self, X: Any, y: Any) -> Self:
-        self._validate_params()
-        X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
-        resources.require_memory(
-            16 * len(X) ** 2 + 32 * X.size,
-            f"Kernel ridge holds a {len(X):,} x {len(X):,} matrix, which",
-            Cure("use {}", "regressor", "svr"),
-            Cure("lower {}", "prepare.max_train"),
-        )
-        columns = column_moments(X)
-        self.gamma_ = scale_gamma(columns) if self.gamma == "scale" else float(self.gamma)
-        self.centre_ = columns.mean if self.kernel == "rbf" else np.zeros(X.shape[1])
-        self.X_fit_, self.intercept_ = X.copy(), float(y.mean())
-        matrix = self._kernel()(X, X)
-        matrix[np.diag_indices(len(X))] += self.alpha
-        self.dual_coef_ = linalg.solve(matrix.T, y - y.mean(), overwrite_a=True, assume_a="sym")
-        return self
-
-    def predict(self, X: Any) -> np.ndarray:
-        check_is_fitted(self)
-        X, kernel = validate_data(self, X, reset=False), self._kernel()
-        right = kernel.right(self.X_fit_, np.float64)
-
-        def of_block(block: np.ndarray) -> np.ndarray:
-            return kernel.finish(kernel.left(block, np.float64) @ right.T) @ self.dual_coef_
-
-        return map_rows(of_block, X, max(right.shape)) + self.intercept_
-
-    def _kernel(self) -> Kernel:
-        return Kernel(self.kernel, self.gamma_, self.degree, self.coef0, self.centre_)
+def _tuned(X: Rows, y: np.ndarray, groups: Any) -> float:
+    rng, (n, width) = np.random.default_rng(0), X.shape
+    most = max(2 * rows_per_block(width), _LEAST_TUNING_ROWS)
+    rows = np.sort(rng.permutation(n)[:most])
+    members = np.unique(rows if groups is None else np.asarray(groups)[rows], return_inverse=True)[
+        1
+    ]
+    members = members if members.any() else np.arange(len(rows))
+    folds = (rng.permutation(members.max() + 1) % _FOLDS)[members]
+    # Turning the rows changes no ridge, and leaves at most as many columns as rows.
+    Z, y = PCA().fit_transform(taken(X, rows)).astype(float), y[rows] - y[rows].mean()
+    penalties, errors = _PENALTIES * np.vdot(Z, Z), np.zeros(len(_PENALTIES))
+    for held in (folds == fold for fold in np.unique(folds)):
+        centred, target = Z - Z[~held].mean(axis=0), y - y[~held].mean()
+        spreads, axes = linalg.eigh(centred[~held].T @ centred[~held])
+        covariances = target[~held] @ centred[~held] @ axes
+        weights = covariances[:, None] / (np.maximum(spreads, 0)[:, None] + penalties)
+        errors += np.square(centred[held] @ axes @ weights - target[held, None]).sum(axis=0)
+    return float(penalties[errors.argmin()])

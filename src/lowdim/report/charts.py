@@ -110,6 +110,7 @@ def _draw_chart(axes: Any, chart: Chart) -> None:
         axes.plot(series.x, np.array(series.y, float), label=series.label, **_style(series, number))
         if series.low is not None:
             axes.fill_between(series.x, series.low, series.high, color=colour, alpha=0.12, lw=0)
+    _keep_lines_readable(axes, chart)
     for name, place in chart.marks.items():
         axes.axvline(place, color=INK, lw=0.9, ls=(0, (4, 3)), label=name)
     plain = FuncFormatter(lambda value, _: f"{value:g}")
@@ -130,6 +131,17 @@ def _draw_chart(axes: Any, chart: Chart) -> None:
         axes.legend(
             loc="lower left", bbox_to_anchor=(0, 1), ncols=4, borderaxespad=0.2, columnspacing=1.2
         )
+
+
+def _keep_lines_readable(axes: Any, chart: Chart) -> None:
+    """A few very wide intervals may leave the picture."""
+    banded = [s for s in chart.series if s.low is not None and s.look == "line"]
+    if banded:
+        y, low, high = np.hstack([np.array([s.y, s.low, s.high], float) for s in banded])
+        room = max((np.nanmax(y) - np.nanmin(y)) / 4, np.nanmin(high - low))
+        bottom, top = axes.get_ylim()
+        if room and len(banded) == len(chart.series):
+            axes.set_ylim(max(bottom, np.nanmin(y) - room), min(top, np.nanmax(y) + room))
 
 
 def _style(series: Series, number: int) -> dict[str, Any]:

@@ -13,9 +13,14 @@ from lowdim.search.outcomes import Outcome
 from lowdim.search.setting import Setting
 
 FOLDS = 5
-FOLDS_UP_TO = 10_000  # training rows
+_FOLDS_UP_TO = 10_000  # training rows
 _HELD_OUT = 0.2
 _MOST_REPEATS, _ENOUGH_ROWS = 3, 200
+
+
+def holds_out(split: Split, how: str) -> bool:
+    """One part, in place of folds."""
+    return how == "holdout" or (how == "auto" and len(split.train) > _FOLDS_UP_TO)
 
 
 def held_out_splits(
@@ -27,7 +32,7 @@ def held_out_splits(
 ) -> list[Split]:
     """Of the training rows of `split`. Too few of them give none."""
     dataset, seed = setting.prepared.dataset, setting.method.seed
-    if how == "holdout" or (how == "auto" and len(split.train) > FOLDS_UP_TO):
+    if holds_out(split, how):
         return splitting.holdout(dataset, split, _HELD_OUT, seed)
     n_independent = splitting.count_independent(split)
     if split.plain or folds >= n_independent:  # every round would be the same

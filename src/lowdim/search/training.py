@@ -5,12 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from lowdim.classifiers.calibrated import Calibrated
-from lowdim.errors import Cure, LowdimError, advise, spell
+from lowdim.errors import Cure, LowdimError
 from lowdim.evaluation.predictions import Predictions
 from lowdim.numerics.blocks import Rows
 from lowdim.numerics.workers import connect
-from lowdim.pipeline.catalogue import BUILT_IN, read_yaml
-from lowdim.pipeline.choice import Choice
 from lowdim.pipeline.modelling import Trained, fit_model
 from lowdim.pipeline.preparing import Prepared
 from lowdim.pipeline.spec import Spec
@@ -19,17 +17,16 @@ from lowdim.search.resampling import cross_calibrated, held_out_splits, pooled
 from lowdim.search.setting import Setting
 from lowdim.search.trials import run_trials
 
-_USUAL = {"classifier": "svc", "regressor": "ridge"}
-
 
 def train(spec: Spec, prepared: Prepared, reduced: Rows) -> Trained:
     if (labels := prepared.labels.train) is None:
         return Trained(None, None, None, [], None)
     # The metric has no say in a fit.
     setting = replace(Setting.of(spec, prepared, checkpoints={}), metric="auto")
-    fitted, is_regression = fit_model(setting.method, reduced, labels), setting.task.is_regression
-    model, notes, held_out = fitted.estimator, fitted.notes + _unused(spec, setting), None
-    if is_regression or spec.calibrate or prepared.split.is_too_small:
+    split, is_regression = prepared.split, setting.task.is_regression
+    fitted = fit_model(setting.method, reduced, labels, split.groups_at(split.train))
+    model, notes, held_out = fitted.estimator, list(fitted.notes), None
+    if is_regression or spec.calibrate or split.is_too_small:
         held_out, fault = _held_out(setting, spec.compute.scheduler)
         if held_out and is_regression:
             model = Bracketed.of(model, held_out.actual - held_out.predicted, held_out.n_groups)
@@ -59,16 +56,3 @@ def _held_out(setting: Setting, scheduler: str | None) -> tuple[Predictions | No
     if setting.calibrate and rated:
         found = pooled(setting, splits, cross_calibrated(splits, outcomes, found))
     return found, ""
-
-
-def _unused(spec: Spec, setting: Setting) -> list[str]:
-    """A setting of the other task's model would go unnoticed."""
-    role = setting.method.role
-    (other,) = _USUAL.keys() - {role}
-    if getattr(spec, other) == Choice.from_config(
-        read_yaml(BUILT_IN / other / f"{_USUAL[other]}.yaml")
-    ):
-        return []
-    labels = "a quantity" if setting.task.is_regression else "classes"
-    cause = f"The labels are {labels}, so {spell(other, getattr(spec, other).name)} plays no part."
-    return [advise(cause, Cure("choose the model with {}", role))]

@@ -36,6 +36,7 @@ class _Projection:
 
     reduced: Reduced
     labels: Sides
+    groups: np.ndarray | None  # of the training rows, as are the next
     shades: np.ndarray | None
     reconstruction_mse: float | None
 
@@ -77,9 +78,7 @@ def run_trials(
                 if keys[number][i] not in setting.checkpoints
             ]
             if leaves:
-                branches.append(
-                    (partial(_project, replace(split, groups=None), widest, closely), leaves)
-                )
+                branches.append((partial(_project, split, widest, closely), leaves))
 
     failed: dict[str, Outcome] = {}  # not saved, so that the next run tries them again
     workers, dataset = resources.current().workers, setting.prepared.dataset
@@ -143,7 +142,8 @@ def _project(
             error = scores.reconstruction_mse(reducer, reduced.rows.scored, features.scored)
     except Exception as failure:
         return _failed(failure)
-    return _Projection(reduced, labels, dataset.shades_at(split.train), error)
+    groups, shades = split.groups_at(split.train), dataset.shades_at(split.train)
+    return _Projection(reduced, labels, groups, shades, error)
 
 
 def _trial(
@@ -163,7 +163,7 @@ def _fit_and_predict(method: Method, wanted: _Wanted, shared: _Projection) -> Ou
     if count := _slice_of(method):
         reducer = reducer.truncated(count)
         train, test = (map_rows(np.ascontiguousarray, X[:, :count]) for X in (train, test))
-    model = modelling.fit_model(method, train, labels.train)
+    model = modelling.fit_model(method, train, labels.train, shared.groups)
     predicted, seconds = modelling.predict(model.estimator, test)
     unsliced = train.shape == whole.rows.train.shape
     outcome = Outcome(
@@ -178,7 +178,9 @@ def _fit_and_predict(method: Method, wanted: _Wanted, shared: _Projection) -> Ou
         notes=whole.reducer.notes + model.notes,
     )
     if wanted.classes is not None and predicted is not None:
-        outcome = replace(outcome, **_ratings(model.estimator, test, wanted.classes))
+        outcome = replace(
+            outcome, **_ratings(model.estimator, test, wanted.classes, len(labels.train))
+        )
     if not wanted.pictures or train.shape[1] != 2:
         return outcome
     classes = np.unique(labels.train if method.role == "classifier" else [])
@@ -190,16 +192,16 @@ def _fit_and_predict(method: Method, wanted: _Wanted, shared: _Projection) -> Ou
     )
 
 
-def _ratings(classifier: Any, X: Rows, classes: np.ndarray) -> dict[str, Any]:
-    """A fold may lack a rare class, which then gets each row's lowest score and no probability."""
+def _ratings(classifier: Any, X: Rows, classes: np.ndarray, n_train: int) -> dict[str, Any]:
+    """A fold may lack a rare class, which then gets a row's lowest score, and one row's share."""
     known = np.searchsorted(classes, classifier.classes_)
     found, shares = fitting.class_scores(classifier, X), fitting.probabilities(classifier, X)
     table = np.repeat(found.min(axis=1, keepdims=True), len(classes), axis=1)
     table[:, known] = found
     if shares is None:
         return {"scores": table}
-    probabilities = np.zeros(table.shape)
-    probabilities[:, known] = shares
+    probabilities = np.full(table.shape, unseen := 1 / (n_train + len(classes)))
+    probabilities[:, known] = shares * (1 - unseen * (len(classes) - len(known)))
     return {"scores": table, "probabilities": probabilities}
 
 

@@ -16,9 +16,9 @@ from lowdim.pipeline.spec import Method
 from lowdim.search.outcomes import Outcome, Standing
 from lowdim.search.resampling import (
     FOLDS,
-    FOLDS_UP_TO,
     cross_calibrated,
     held_out_splits,
+    holds_out,
     pooled,
     with_calibration,
 )
@@ -48,8 +48,7 @@ class Validated:
                     Cure("{}", "prepare.test_size", 0.2),
                 )
             return []
-        is_large = self.validation == "auto" and len(split.train) > FOLDS_UP_TO
-        if self.validation == "holdout" or is_large or self.folds >= count_independent(split):
+        if holds_out(split, self.validation) or self.folds >= count_independent(split):
             require_members(dataset, split, 2, "a held-out part")
         else:
             require_members(dataset, split, self.folds, f"{self.folds} folds")
@@ -90,6 +89,11 @@ def standings(
     found = _standings(setting, candidates, splits, own, examine)
     if all(standing.error for standing in found):
         raise LowdimError(f"Every candidate of the study failed. The first: {found[0].error}")
+    if splits and not validated(found):
+        raise LowdimError(
+            f"The held-out rows are too alike to give the {setting.task.metric.title}.",
+            Cure("use {}", "study.validation", "folds"),
+        )
     return found
 
 

@@ -10,4 +10,6 @@ def run(job: Job) -> None:
     split = divide(dataset, job.spec)
     job.note(*split.notes)
     job.save("split", split)
-    job.save("recipe", learn_recipe(dataset, split, job.spec.method(dataset.is_regression)))
+    recipe = learn_recipe(dataset, split, job.spec.method(dataset.is_regression))
+    job.note(*recipe.notes)
+    job.save("recipe", recipe)

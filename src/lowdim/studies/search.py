@@ -93,6 +93,11 @@ class Search(Validated, Study):
 
     def _axes(self, setting: Setting) -> dict[Option, list[Any]]:
         grids, role = self._given() or _usual_grids(setting), setting.method.role
+        if not self._given() and not any(grids.values()):
+            raise LowdimError(
+                f"lowdim knows no option to vary for this reducer and this {role}.",
+                Cure("give a grid as {}", f"study.{role}"),
+            )
         if role not in grids and (other := grids.keys() - {"reducer"}):
             raise LowdimError(
                 f"The labels call for a {role}, and the grid is for the {other.pop()}.",

@@ -11,6 +11,7 @@ class Account:
 
     role: str | None = None
     metric: Metric | None = None
+    ahead: tuple[str, ...] = ()  # of guessing, by more than luck: "test", "cv", or both
     positive: str | None = None  # the rarer of two classes
     neglects_rare_classes: bool = False  # it could weigh them up, as its metric does
     kept: str = ""  # the dimensions, in words

@@ -11,37 +11,29 @@ from lowdim.views.exhibits import Chart, Curves, Exhibit, Series, Table
 _MOST_POINTS, _MOST_ERRORS = 3000, 10
 
 
-def as_written(model: Any, predicted: np.ndarray) -> dict[str, np.ndarray]:
-    """With any interval. Digits below a thousandth of that are noise, whatever the unit."""
-    if not (half := getattr(model, "half_width_", None)):
-        return {"prediction": predicted} | (
-            {} if half is None else dict.fromkeys(("low", "high"), predicted)
-        )
-    columns = {"prediction": predicted, "low": predicted - half, "high": predicted + half}
-    return {name: v.round(3 - int(np.floor(np.log10(half)))) for name, v in columns.items()}
-
-
-def fit(predictions: Predictions, model: Any, rows: str) -> Exhibit:
-    """`rows` says which these are."""
-    shown = sample_of(len(predictions) // predictions.rounds, _MOST_POINTS, 0)
-    actual, predicted = predictions.actual[shown], predictions.predicted[shown]
-    ends = np.array([min(actual.min(), predicted.min()), max(actual.max(), predicted.max())])
-    guides = [Series("", ends, [0, 0], look="guide")]
-    caption = f"{rows}. A curve or a funnel on the right means that the model misses something."
-    if half := getattr(model, "half_width_", None):
-        guides = [Series("", ends, [0, 0], [-half] * 2, [half] * 2, look="guide")]
-        caption += " The band is the 90% interval."
-    diagonal = Series("", ends, ends, look="guide")
-    errors = Series("", predicted, actual - predicted, look="points")
+def fit(sets: dict[str, Predictions], model: Any) -> Exhibit:
+    """`sets` are by the name of their rows."""
+    measured, residuals = [], []
+    for name, found in sets.items():
+        shown = sample_of(len(found) // found.rounds, _MOST_POINTS, 0)
+        actual, predicted = found.actual[shown], found.predicted[shown]
+        measured.append(Series(name, actual, predicted, look="points"))
+        residuals.append(Series(name, predicted, actual - predicted, look="points"))
+    values = np.concatenate([np.r_[series.x, series.y] for series in measured])
+    ends, half = [values.min(), values.max()], getattr(model, "half_width_", 0)
+    caption = "A curve or a funnel among the residuals means that the model misses something."
     return Curves(
         name="predicted",
         title="Predicted against measured",
-        caption=caption,
+        caption=f"The {' and the '.join(sets)}. {caption}"
+        + " The band is the 90% interval." * bool(half),
         charts=[
+            Chart("measured", "predicted", [*measured, Series("", ends, ends, look="guide")]),
             Chart(
-                "measured", "predicted", [Series("", actual, predicted, look="points"), diagonal]
+                "predicted",
+                "measured less predicted",
+                [*residuals, Series("", ends, [0, 0], [-half] * 2, [half] * 2, look="guide")],
             ),
-            Chart("predicted", "residual: measured less predicted", [errors, *guides]),
         ],
     )
 

@@ -64,11 +64,9 @@ def first_dimensions(
 def _centres(
     points: np.ndarray, codes: np.ndarray | None, classes: np.ndarray, axes: list[str]
 ) -> Table:
-    members = (
-        {"all": points}
-        if codes is None
-        else {classes[c].item(): points[codes == c] for c in np.unique(codes)}
-    )
+    members = {
+        classes[c].item(): points[codes == c] for c in (() if codes is None else np.unique(codes))
+    }
     return [
         {"class": name, "rows": len(rows)}
         | {f"mean {axis}": float(mean) for axis, mean in zip(axes, rows.mean(axis=0), strict=True)}

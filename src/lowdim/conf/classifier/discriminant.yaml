@@ -1,5 +1,5 @@
 # Linear discriminant analysis with shrinkage. Suits spectra.
 name: discriminant
 _target_: lowdim.Discriminant
-shrinkage: auto  # or from 0 to 1
+shrinkage: 0.01  # from 0 to 1, or auto
 class_weight: null  # or balanced

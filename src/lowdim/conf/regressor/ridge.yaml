@@ -1,4 +1,4 @@
 # Ridge regression.
 name: ridge
 _target_: lowdim.Ridge
-alpha: auto  # the penalty with the least leave-one-out error; or a number
+alpha: auto  # the penalty with the least error over folds of its own; or a number

@@ -11,12 +11,18 @@ from lowdim.datasets.arrays.beside import Beside
 from lowdim.datasets.arrays.opening import open_arrays
 from lowdim.datasets.dataset import Dataset, Layout
 from lowdim.datasets.names import distinct_names
-from lowdim.errors import LowdimError, listing
+from lowdim.errors import Cure, LowdimError, advise, listing
 from lowdim.numerics.blocks import Rows, is_sparse, taken_columns
 
 
 def read_like(path: Path, layout: Layout, name: str | None) -> Dataset:
-    file = open_arrays(path)
+    file, notes = open_arrays(path), list[str]()
+    if name is None and layout.array and len(file.shapes) > 1:
+        name = layout.array if layout.array in file.shapes else file.rows_name()
+        other = f"The model learned from the array {layout.array}, and {name} is read in its place."
+        notes = [advise(other, Cure("name another with {}", "dataset.array"))] * (
+            name != layout.array
+        )
     one_row = list(file.shapes.values()) in (
         [(layout.n_source_features,)],
         [tuple(layout.image_shape or [0])],
@@ -32,9 +38,8 @@ def read_like(path: Path, layout: Layout, name: str | None) -> Dataset:
             f"{sides}. Resize them, or move their colour axis last."
         )
     rows = as_rows([array], path)
-    return Dataset(
-        rows, replace(layout, kind="array", id_column=None), ids=Beside(file, rows.shape).ids()
-    )
+    layout = replace(layout, kind="array", id_column=None)
+    return Dataset(rows, layout, ids=Beside(file, rows.shape).ids(), notes=notes)
 
 
 def array_like(file: ArrayFile, name: str, layout: Layout) -> Rows:

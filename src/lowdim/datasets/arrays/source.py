@@ -78,6 +78,7 @@ class Arrays(UsersSource):
             image_shape=shape if len(shape) > 1 else None,
             first_index=file.first_index or 0,
             transposed=self.transpose,
+            array=self.array,
         )
 
     def _test_part(self, file: ArrayFile, name: str, layout: Layout) -> tuple[Rows, Part]:

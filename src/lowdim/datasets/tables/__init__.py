@@ -4,7 +4,7 @@
    two find their `header` among the top rows.
 2. `gathering` makes its `columns` in one pass: numbers as a matrix, and the rest as text.
    `turning` swaps its rows and columns, and `labelling` adds its labels, also from a `label_file`
-   that shares its `ids`.
+   that shares its `ids`, and leaves out `summaries`.
 3. `roles` decides what each column is, and `selection` applies the user's wishes.
 4. `features` makes the matrix that a model learns from.
 

@@ -12,6 +12,7 @@ from lowdim.datasets.tables import roles
 from lowdim.datasets.tables.columns import Columns
 from lowdim.datasets.tables.ids import Match
 from lowdim.datasets.tables.label_file import LabelFile
+from lowdim.datasets.tables.summaries import without_summaries
 from lowdim.datasets.tables.turning import names_features
 from lowdim.datasets.tables.values import Texts
 from lowdim.errors import Cure, LowdimError, listing
@@ -52,20 +53,20 @@ class Labelled:
 
 def labelled(table: Columns, label: object, file: LabelFile | None) -> Labelled:
     if file:
-        return _by_file(table, file)
+        return _by_file(without_summaries(table), file)
     if isinstance(label, InMemory):
         labels = as_text(per_row(label.values, len(table), "dataset.label", label))
         return Labelled(table, labels, twin_of(labels, table))
     if label is None:
-        return Labelled(table)
+        return Labelled(without_summaries(table))
     cures = [Cure("give a file of labels as {}", "dataset.label")] * table.is_turned
     cures += [TURN] if table.names.get(str(label)) is None and names_features(table) else []
     return by_column(table, table.names.find(str(label), "dataset.label", *cures))
 
 
 def by_column(table: Columns, column: int) -> Labelled:
-    labels = table.labels(column)
-    return _without_blanks(Labelled(table, labels, column))
+    table = without_summaries(table)
+    return _without_blanks(Labelled(table, table.labels(column), column))
 
 
 def _by_file(table: Columns, file: LabelFile) -> Labelled:

@@ -28,7 +28,7 @@ def of_ranking(result: Ranking, headline: str, detail: str, exhibits: list[Exhib
     scored = result.standings[result.chosen or 0]
     if result.chosen is not None and scored.validation and scored.test:
         notes += disagreement(result.metric, scored.validation.estimate, scored.test.estimate)
-    if result.cross_validated:
+    if result.cross_validated and result.chosen is not None:
         detail += (
             f" With the choice made again in each fold, the score is {result.cross_validated}."
         )

@@ -3,14 +3,16 @@
 import math
 from typing import Any
 
-from lowdim.errors import Cure, advise, listing
+from lowdim.errors import Cure, advise, listing, spell
 from lowdim.evaluation.metric import Metric
 from lowdim.evaluation.statistics import Estimate
-from lowdim.pipeline.catalogue import Params
+from lowdim.evaluation.tasks import METRICS
+from lowdim.pipeline.catalogue import Catalogue, Params
 from lowdim.report.findings.base import Findings, capital, disagreement
 from lowdim.views.account import Account
 
 _NEGLECT = 0.05  # by which accuracy is above balanced accuracy
+_LEAST_TEST_ROWS = 10  # for their score to be the headline
 _MANY_UNFAMILIAR = 0.15  # of the test rows
 
 
@@ -26,33 +28,52 @@ def explain(metrics: dict[str, Any], account: Account, params: Params) -> Findin
 
     metric, context = account.metric, f"{context}; {account.role} {params[account.role]['name']}"
     test, cv = (_estimate(metrics, prefix + metric.name) for prefix in ("", "cv_"))
-    if not (main := test or cv):
+    by_test = bool(test) and not (cv and metrics["n_test"] < _LEAST_TEST_ROWS)
+    if not (main := test if by_test else cv):
         why = "The test rows give" if "n_test" in metrics else "There are no test rows, and so"
         detail = f"{context}. {why} no {metric.title}.{selected}"
         return Findings(f"It keeps {account.kept}.", detail, notes=notes)
 
-    def is_ahead(estimate: Estimate | None, prefix: str) -> bool:
-        if estimate is None:
-            return False
-        worst = min(map(metric.merit, (estimate.low, estimate.high)))
-        return bool(worst > metric.merit(metrics[f"{prefix}baseline_{metric.name}"]))
-
-    title = capital(metric.title) if test else f"Cross-validated {metric.title}"
+    title = capital(metric.title) if by_test else f"Cross-validated {metric.title}"
     headline = f"{title} {metric.with_interval(main)} with {account.kept}"
-    baseline = metric.text(metrics[f"{'' if test else 'cv_'}baseline_{metric.name}"])
-    rows = f"{metrics['n_test']:,} test rows" if test else f"{metrics['n_train']:,} held-out rows"
-    detail = f"{context}; {rows}, on which guessing scores {baseline}."
-    if test and cv:
+    baseline = metric.text(metrics[f"{'' if by_test else 'cv_'}baseline_{metric.name}"])
+    rows = f"{metrics['n_test']:,} test" if by_test else f"{metrics['n_train']:,} held-out"
+    detail = f"{context}; {rows} rows, on which guessing scores {baseline}."
+    detail += _beside(metrics, account, metric) if by_test else ""
+    if "interval_half_width" in metrics:
+        half = METRICS["mae"].text(metrics["interval_half_width"])
+        detail += f" Nine in ten predictions should be within {half}."
+    if test and cv and by_test:
         detail += f" Cross-validated on the training rows, it scores {metric.with_interval(cv)}."
         notes += disagreement(metric, cv, test)
-    if not (is_ahead(test, "") or is_ahead(cv, "cv_")):
+    elif test and cv:
+        detail += f" On the {metrics['n_test']} test row(s) it scores {metric.text(test.value)}."
+    if not account.ahead:
         headline += ": not measurably better than guessing"
+    elif by_test and "test" not in account.ahead:
+        detail += " That is better than guessing, which the test rows alone cannot show."
+    notes += _hints(metrics, account, params, main)
+    return Findings(f"{headline}.", detail + selected, notes=notes)
+
+
+def _hints(metrics: dict[str, Any], account: Account, params: Params, main: Estimate) -> list[str]:
+    """Of settings that may hold this model back, or that do not reach it."""
+    hints, count = [], metrics["n_components"]
     if account.neglects_rare_classes and metrics.get("accuracy", 1) > main.value + _NEGLECT:
         cure = Cure("to find more of them, use {}", "classifier.class_weight", "balanced")
-        notes.append(advise("The classifier gives little weight to the rare classes.", cure))
-    return Findings(
-        f"{headline}.", detail + _beside(metrics, account, metric) + selected, notes=notes
-    )
+        hints.append(advise("The classifier gives little weight to the rare classes.", cure))
+    (other,) = {"classifier", "regressor"} - {account.role}
+    if params[other] != Catalogue().usual(other):
+        labels = "classes" if other == "regressor" else "a quantity"
+        cause = f"The labels are {labels}, so {spell(other, params[other]['name'])} plays no part."
+        hints.append(advise(cause, Cure("choose the model with {}", str(account.role))))
+    by_share = isinstance(params["reducer"].get("n_components"), float)
+    if by_share and count <= min(3, metrics["n_features"] / 10) and not params["study"]["_target_"]:
+        cause = (
+            f"Most of the variance is in {count} component(s), but fainter ones may predict more."
+        )
+        hints.append(advise(cause, Cure("find out with {}", "study", "sweep")))
+    return hints
 
 
 def _estimate(metrics: dict[str, Any], name: str) -> Estimate | None:
@@ -66,8 +87,6 @@ def _beside(metrics: dict[str, Any], account: Account, metric: Metric) -> str:
     text = ""
     if "r2" in metrics and metric.name != "r2":
         text += f" R² is {metrics['r2']:z.4f}."
-    if "interval_half_width" in metrics:
-        text += f" Nine in ten predictions should be within {metrics['interval_half_width']:.3g}."
     if account.positive and metric.name == "average_precision":
         text += f" The class to find is {account.positive}."
     if "roc_auc" in metrics and metric.name == "balanced_accuracy":

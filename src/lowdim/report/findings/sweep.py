@@ -25,11 +25,12 @@ def explain(result: SweepResult, viewer: Viewer) -> Findings:
         return of_ranking(result, headline, detail, _exhibits(result, table, {}))
     largest = next(row for row in reversed(table) if not row["error"])
     rule = _allowed_loss(result) or "one standard error"
+    why = f"the fewest within {rule} of the best, {validation_text(result, best)} at {counts[best]}"
+    why = f"the best, and no fewer come within {rule} of it" if best == chosen else why
     return of_ranking(
         result,
         _headline(result, table[chosen], largest, viewer),
-        f"{by_validation(result)}, they score {validation_text(result, chosen)}: the fewest "
-        f"within {rule} of the best, {validation_text(result, best)} at {counts[best]}."
+        f"{by_validation(result)}, they score {validation_text(result, chosen)}: {why}."
         + on_test_rows(result, chosen, "they score"),
         _exhibits(result, table, {f"recommended: {counts[chosen]}": counts[chosen]}),
     )
@@ -43,12 +44,14 @@ def _allowed_loss(result: SweepResult) -> str | None:
 
 def _headline(result: SweepResult, chosen: dict, largest: dict, viewer: Viewer) -> str:
     count, title, most = chosen["n_components"], result.metric.title, _allowed_loss(result)
+    kept, ending = capital(viewer.kept(count, result.are_features)), "s" * (count == 1)
     loss = f"at most {most} in {title}" if most else f"no measurable {title}"
-    verb, ending = "add" if result.metric.is_error else "lose", "s" * (count == 1)
-    answer = f"{capital(viewer.kept(count, result.are_features))} {verb}{ending} {loss}"
+    answer, among = f"{kept} lose{ending} {loss}", " against the best"
+    if result.metric.is_error:
+        answer, among = f"{kept} come{ending} within {most or 'luck'} of the best {title}", ""
     is_partial = largest["n_components"] < viewer.recipe.n_features
     if is_partial and (largest["explained_variance"] or 0) < 0.999:
-        answer += f" against the best of up to {largest['n_components']:,}"
+        answer += f"{among} of up to {largest['n_components']:,}"
     slow, quick = largest["predict_seconds"], chosen["predict_seconds"]
     if slow and slow > 0.02 and slow > 1.5 * quick:  # shorter times are mostly noise
         answer += (
