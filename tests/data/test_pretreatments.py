@@ -6,7 +6,7 @@ from scipy import signal, sparse
 
 from lowdim import LowdimError
 from lowdim.datasets.dataset import Layout
-from lowdim.datasets.recipe import fit_recipe
+from lowdim.datasets.scaling import fit_recipe
 
 TRAIN = np.arange(30)
 SPECTRA = np.exp(normal(40, 50).cumsum(axis=1) / 9)

@@ -7,7 +7,7 @@ from sklearn import preprocessing
 
 from lowdim import LowdimError
 from lowdim.datasets.dataset import Layout
-from lowdim.datasets.recipe import fit_recipe
+from lowdim.datasets.scaling import fit_recipe
 
 TRAIN = np.arange(60)
 

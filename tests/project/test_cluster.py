@@ -133,3 +133,15 @@ def test_an_unreachable_scheduler_is_reported():
             connect(f"127.0.0.1:{silent.getsockname()[1]}"),
         ):
             pytest.fail("connected")
+
+
+def test_a_regression_and_its_study_are_the_same_on_workers(dask):
+    dask.workers(2)
+    X = normal(120, 30)
+    settings = {"reducer": "pls", "study": {"name": "sweep", "n_components": [1, 3]}}
+    alone, spread = (
+        lowdim.run(X, X[:, 0] + X[:, 1] ** 2, compute={"scheduler": address}, **settings)
+        for address in (None, dask.address)
+    )
+    assert (alone.metrics, alone.study) == (spread.metrics, spread.study)
+    assert {"cv_rmse", "interval_half_width"} <= alone.metrics.keys()

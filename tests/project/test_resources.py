@@ -40,6 +40,18 @@ def test_data_beyond_the_budget_gives_the_same_bytes_within_it(project, large):
 
 
 @pytest.mark.long
+@pytest.mark.parametrize("reducer", ["none", "pls", "select"])
+def test_a_regression_beyond_the_budget_gives_the_same_metrics_within_it(project, large, reducer):
+    options = [*large, "dataset.task=regression", f"reducer={reducer}"]
+    roomy = project(*options, "compute.n_jobs=1").run()
+    tracemalloc.start()
+    tight = project(*options, "compute.memory=128MB", "compute.n_jobs=4").run()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 128 * MB and tight.metrics == roomy.metrics and tight.metrics["r2"] > 0.8
+
+
+@pytest.mark.long
 @pytest.mark.parametrize("classifier", ["svc", "logistic", "fuzzy_tree"])
 def test_a_classifier_that_cannot_fit_names_one_that_streams(project, large, classifier):
     with pytest.raises(LowdimError, match=r"needs \d+MB.*subgradient_svm"):

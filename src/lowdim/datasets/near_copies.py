@@ -11,7 +11,8 @@ import numpy as np
 
 from lowdim.datasets.dataset import Layout
 from lowdim.datasets.groups import linked
-from lowdim.datasets.recipe import Recipe, fit_recipe
+from lowdim.datasets.recipe import Recipe
+from lowdim.datasets.scaling import fit_recipe
 from lowdim.numerics.blocks import (
     Rows,
     dense,

@@ -129,12 +129,13 @@ def _without_unit(texts: list[str]) -> list[str]:
 
 
 def _has_a_shape(numbers: np.ndarray, sizes: np.ndarray) -> bool:
-    """Neighbouring values are about as common, and some far rarer than others.
+    """Neighbouring values are about as common, and both ends are rarer than the peak.
 
     Codes may be numbered by their frequency, so sizes that only fall have no shape.
     """
-    steps = np.diff(ordered := np.sqrt(sizes[numbers.argsort()]))
-    return bool((steps > 0).any() and np.square(steps).mean() < 0.5 * ordered.var())
+    ordered = np.sqrt(sizes[numbers.argsort()])
+    is_smooth = np.square(np.diff(ordered)).mean() < 0.5 * ordered.var()
+    return bool(is_smooth and ordered.max() > 1.2 * ordered[[0, -1]].max())
 
 
 def _is_a_quantity(numbers: np.ndarray, sizes: np.ndarray, name: str) -> bool:

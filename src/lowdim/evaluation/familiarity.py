@@ -148,10 +148,8 @@ def learn_familiar(
         return _fitted(recipe.transform(rows, decomposed), Survey.of(rows, surveyed), layout, count)
 
     whole = fitted(recipe, sample.train, train)
-    measures, others = (
-        np.empty((len(train), len(REASONS))),
-        np.delete(np.arange(len(train)), sampled),
-    )
+    measures = np.empty((len(train), len(REASONS)))
+    others = np.delete(np.arange(len(train)), sampled)
     if len(others):
         measures[others] = whole.measure(rows, recipe, train[others])
     for fold in folds(replace(dataset, labels=None), sample, 5, seed):

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from lowdim.datasets.dataset import Dataset
-from lowdim.datasets.recipe import Recipe, fit_recipe
+from lowdim.datasets.recipe import Recipe
+from lowdim.datasets.scaling import fit_recipe
 from lowdim.datasets.splitting import Split, split_rows
 from lowdim.pipeline.spec import Method, Spec
 

@@ -11,7 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from lowdim.datasets.dataset import Dataset, Layout
 from lowdim.datasets.in_memory import InMemory
-from lowdim.datasets.recipe import WINDOW, Recipe, fit_recipe
+from lowdim.datasets.recipe import WINDOW, Recipe
+from lowdim.datasets.scaling import fit_recipe
 from lowdim.datasets.splitting import Split
 from lowdim.errors import LowdimError
 from lowdim.evaluation.familiarity import Familiar, learn_familiar

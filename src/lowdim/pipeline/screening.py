@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from lowdim.datasets.recipe import fit_recipe
+from lowdim.datasets.scaling import fit_recipe
 from lowdim.evaluation.familiarity import Familiar, learn_familiar
 from lowdim.numerics.blocks import taken_columns
 from lowdim.pipeline.narrowing import narrowed_layout, needed_columns

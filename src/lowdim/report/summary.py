@@ -1,6 +1,7 @@
 """All that a report says, and its first lines as plain text."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +57,6 @@ class Report:
         notes = [f"Note: {note}" for note in self.notes]
         return "\n".join([self.read, *notes, "", self.answer, *steps, self.aside or ""]).strip()
 
-    @property
+    @cached_property
     def _own(self) -> Findings:
         return model.explain(self.metrics, self.account, self.params)

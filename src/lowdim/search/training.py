@@ -8,14 +8,11 @@ from lowdim.classifiers.calibrated import Calibrated
 from lowdim.errors import Cure, LowdimError
 from lowdim.evaluation.predictions import Predictions
 from lowdim.numerics.blocks import Rows
-from lowdim.numerics.workers import connect
 from lowdim.pipeline.modelling import Trained, fit_model
 from lowdim.pipeline.preparing import Prepared
 from lowdim.pipeline.spec import Spec
 from lowdim.regressors.bracketed import Bracketed
-from lowdim.search.resampling import cross_calibrated, held_out_splits, pooled
 from lowdim.search.setting import Setting
-from lowdim.search.trials import run_trials
 
 
 def train(spec: Spec, prepared: Prepared, reduced: Rows) -> Trained:
@@ -46,6 +43,11 @@ def train(spec: Spec, prepared: Prepared, reduced: Rows) -> Trained:
 
 def _held_out(setting: Setting, scheduler: str | None) -> tuple[Predictions | None, str]:
     """Or else why there are none."""
+    # Late, because most runs need no folds.
+    from lowdim.numerics.workers import connect
+    from lowdim.search.resampling import cross_calibrated, held_out_splits, pooled
+    from lowdim.search.trials import run_trials
+
     if not (splits := held_out_splits(setting, setting.prepared.split)):
         return None, "They are all one group."
     rated = not setting.task.is_regression
