@@ -39,7 +39,10 @@ def test_an_old_export_predicts_prints_and_clones(path):
 
 
 def test_every_class_that_an_export_can_hold_is_in_a_stored_one():
-    held = {type(step).__name__ for path in EXPORTS for step in lowdim.load_model(path)}
+    steps = [step for path in EXPORTS for step in lowdim.load_model(path)]
+    held = {
+        type(part).__name__ for step in steps for part in (step, getattr(step, "estimator_", step))
+    }
     assert {name.removeprefix("lowdim.") for name in ESTIMATORS} <= held
 
 

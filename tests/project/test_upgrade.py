@@ -52,7 +52,7 @@ def test_it_gives_its_old_metrics_and_keeps_its_history(old):
     assert ran(old.experiment()) == [] and old.call("git", "log") == log
     assert "0.6296" in old.dvc("exp", "show", "--csv")
 
-    old.experiment("classifier=svc", "study=sweep")
+    old.experiment("classifier=svc", "study=sweep", "study.repeats=1")
     assert (old.metrics["accuracy"], old.study["validation_accuracy"]) == (0.6296, 0.7302)
     old.commit()
     old.dvc("repro", "--force", "--single-item", "train")
