@@ -72,8 +72,8 @@ def test_code_that_a_stage_does_not_run_leaves_it_alone(clone):
     ):
         clone.edit(f"src/lowdim/{file}", "\n\n", "\n\n# A comment.\n")
     assert ran(clone.dvc("repro")) == []
-    clone.edit("src/lowdim/report/findings/model.py", '} test rows"', '} unseen rows"')
-    assert ran(output := clone.dvc("repro")) == ["plot"] and "unseen rows" in output
+    clone.edit("src/lowdim/report/findings/model.py", "which guessing", "which a guess")
+    assert ran(output := clone.dvc("repro")) == ["plot"] and "which a guess" in output
 
 
 def test_dvc_yaml_is_the_table_of_stages():
