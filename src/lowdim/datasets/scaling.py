@@ -30,13 +30,14 @@ def fit_recipe(
     scale = _AUTO[layout.kind] if scale == "auto" else scale
     width = rows.shape[1] - len(layout.categorical)
     plain = Recipe(np.zeros(width), np.ones(width))
+
+    def over_blocks(work: Callable[[Rows], Any]) -> Iterator[Any]:
+        return map_blocks(lambda part: work(rows[part]), train, rows_per_block(stored_width(rows)))
+
     if is_sparse(rows):
-        return _fit_sparse(rows, train, scale, plain)
+        return _fit_sparse(over_blocks, scale, plain)
     if layout.pixel_max and scale in ("unit", "none"):
         return replace(plain, divisor=np.full(width, layout.pixel_max if scale == "unit" else 1.0))
-
-    def over_blocks(work: Callable[[np.ndarray], Any]) -> Iterator[Any]:
-        return map_blocks(lambda part: work(rows[part]), train, rows_per_block(rows.shape[1]))
 
     levels = [_frequent(rows[train, column]) for column in layout.categorical]
     bare = replace(plain, categorical=layout.categorical, levels=levels)
@@ -108,12 +109,8 @@ def _with_row_treatment(recipe: Recipe, layout: Layout, name: str, window: int) 
     )
 
 
-def _fit_sparse(rows: Rows, train: np.ndarray, scale: str, plain: Recipe) -> Recipe:
+def _fit_sparse(over_blocks: Callable[..., Iterator[Any]], scale: str, plain: Recipe) -> Recipe:
     """Zeros stay zeros, so columns are scaled and never shifted."""
-
-    def over_blocks(work: Callable[[Rows], Any]) -> Iterator[Any]:
-        return map_blocks(lambda part: work(rows[part]), train, rows_per_block(stored_width(rows)))
-
     if scale in PER_ROW and scale != "l2":
         raise LowdimError(
             f"{spell('prepare.scale', scale)} would fill in every zero of sparse data.",

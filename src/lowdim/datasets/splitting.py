@@ -89,7 +89,7 @@ def split_rows(
 def folds(dataset: Dataset, split: Split, count: int, seed: int) -> list[Split]:
     """Divide the training rows, each of which is held out once. There may be fewer than `count`."""
     rows, labels = split.train, _at(dataset.labels, split.train)
-    groups = _at(split.groups, rows)
+    groups = split.groups_at(rows)
     if count >= count_independent(split):
         fold = rows if groups is None else groups
     elif split.plain:
@@ -110,7 +110,7 @@ def folds(dataset: Dataset, split: Split, count: int, seed: int) -> list[Split]:
 def holdout(dataset: Dataset, split: Split, share: float, seed: int) -> list[Split]:
     """Hold out one part of the training rows, if they allow it."""
     rows, labels = split.train, _at(dataset.labels, split.train)
-    held = positions(len(rows), labels, _at(split.groups, rows), seed + 1) < share
+    held = positions(len(rows), labels, split.groups_at(rows), seed + 1) < share
     divided = replace(split, train=rows[~held], test=rows[held], notes=[])
     return [divided] * bool(0 < held.sum() < len(held))
 
@@ -156,7 +156,7 @@ def require_members(dataset: Dataset, split: Split, least: int, purpose: str) ->
     """Refuse training rows that have too few of some class."""
     if dataset.class_labels is None:
         return
-    groups = _at(split.groups, split.train)
+    groups = split.groups_at(split.train)
     classes, codes = np.unique(dataset.class_labels[split.train], return_inverse=True)
     if groups is not None:
         codes = np.unique(np.column_stack([codes, groups]), axis=0)[:, 0]

@@ -63,6 +63,8 @@ def _scale(familiar: Familiar, survey: Survey) -> list[str]:
 
 def _ranges(familiar: Familiar, survey: Survey, dataset: Dataset) -> list[str]:
     """The columns that are outside their range too often, or once by far too much."""
+    if dataset.layout.image_shape:
+        return []
 
     def count(block: Rows) -> np.ndarray:
         far = familiar.beyond(block)
@@ -73,7 +75,7 @@ def _ranges(familiar: Familiar, survey: Survey, dataset: Dataset) -> list[str]:
     usual = min(2 / (familiar.n_independent + 1), 1)
     columns = np.flatnonzero((far > 0) | _too_many(outside, len(dataset), usual))
     columns = columns[np.argsort(-outside[columns], kind="stable")]
-    if not len(columns) or dataset.layout.image_shape:
+    if not len(columns):
         return []
     found = (
         f"{_name(dataset, c)} in {outside[c]:,} row(s) ({survey.low[c]:.5g} to "

@@ -7,9 +7,7 @@ import numpy as np
 from scipy import linalg, sparse
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, column_or_1d
 
-from lowdim.errors import Cure, LowdimError
 from lowdim.numerics.blocks import (
     Rows,
     float_type,
@@ -22,15 +20,15 @@ from lowdim.numerics.blocks import (
 from lowdim.numerics.moments import column_moments
 from lowdim.numerics.threads import serial_blas
 from lowdim.reducers import components
-from lowdim.reducers.base import NestedReducer
-from lowdim.reducers.pca import PCA, project
+from lowdim.reducers.pca import PCA, project_rows
 from lowdim.reducers.spectrum import EXACT_SIDE
+from lowdim.reducers.supervised import SupervisedReducer
 
 _LARGE_DATA_DIRECTIONS = 256
 _LEAST_SHRINKAGE = 1e-6  # a feature with no spread inside its classes is the best, not singular
 
 
-class LDA(NestedReducer):
+class LDA(SupervisedReducer):
     """The directions that best separate the classes, scaled to unit spread within a class.
 
     Parameters
@@ -54,20 +52,12 @@ class LDA(NestedReducer):
         self.n_components = n_components
         self.shrinkage = shrinkage
 
-    def most_components(self, n_rows: int, n_features: int, n_classes: int) -> int:
+    def most_components(self, n_rows: int, n_features: int, n_classes: int = 0) -> int:
         return min(n_classes - 1, n_features)
 
     @serial_blas
     def fit(self, X: Any, y: Any) -> Self:
-        self._validate_params()
-        if y is None:
-            raise LowdimError(
-                "LDA requires y to be passed, but the target y is None.",
-                "give labels",
-                Cure("use {}", "reducer", "pca"),
-            )
-        X, y = self._rows(X, fitting=True), column_or_1d(y)
-        check_consistent_length(X, y)
+        X, y = self._labelled_rows(X, y)
         check_classification_targets(y)
         classes, codes = np.unique(y, return_inverse=True)
         n, width = X.shape
@@ -96,9 +86,7 @@ class LDA(NestedReducer):
         return self
 
     def transform(self, X: Any) -> np.ndarray:
-        X = self._rows(X)
-        weights: np.ndarray = np.ascontiguousarray(self.components_.T, float_type(X))
-        return map_rows(lambda block: project(block, self.mean_, weights), X, stored_width(X))
+        return project_rows(self._rows(X), self.mean_, self.components_)
 
     def _shrunk(self, within: np.ndarray, n: int, width: int) -> np.ndarray:
         mean_variance = max(np.trace(within) / width, _LEAST_SHRINKAGE)
@@ -109,11 +97,6 @@ class LDA(NestedReducer):
             amount = min((mean_square + mean_variance**2) / excess, 1.0) if excess > 0 else 1.0
         amount = max(amount, _LEAST_SHRINKAGE)
         return (1 - amount) * within + amount * mean_variance * np.eye(len(within))
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags
 
 
 def _scaled(block: Rows, factors: np.ndarray) -> Rows:

@@ -252,6 +252,11 @@ class PCA(NestedReducer):
         return rest / left_out if left_out > 0 else 0.0
 
 
+def project_rows(X: Rows, mean: np.ndarray, directions: np.ndarray) -> np.ndarray:
+    weights: np.ndarray = np.ascontiguousarray(directions.T, float_type(X))
+    return map_rows(lambda block: project(block, mean, weights), X, stored_width(X))
+
+
 def project(block: Rows, mean: np.ndarray, weights: np.ndarray) -> np.ndarray:
     if is_sparse(block):
         return (block @ weights - mean @ weights).astype(float_type(block))

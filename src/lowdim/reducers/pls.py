@@ -22,7 +22,7 @@ from lowdim.numerics.blocks import (
 from lowdim.numerics.moments import column_moments
 from lowdim.numerics.threads import serial_blas
 from lowdim.reducers import components, spectrum
-from lowdim.reducers.pca import project
+from lowdim.reducers.pca import project_rows
 from lowdim.reducers.supervised import SupervisedReducer, cross_products, target_columns
 
 _MOST_SQUARED_FEATURES = 1024
@@ -80,9 +80,7 @@ class PLS(SupervisedReducer):
         return self
 
     def transform(self, X: Any) -> np.ndarray:
-        X = self._rows(X)
-        weights: np.ndarray = np.ascontiguousarray(self.components_.T, float_type(X))
-        return map_rows(lambda block: project(block, self.mean_, weights), X, stored_width(X))
+        return project_rows(self._rows(X), self.mean_, self.components_)
 
     def inverse_transform(self, X: Any) -> np.ndarray:
         check_is_fitted(self)

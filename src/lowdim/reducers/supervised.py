@@ -14,16 +14,13 @@ from lowdim.reducers.base import NestedReducer
 
 
 class SupervisedReducer(NestedReducer):
-    """Labels that are floats are a quantity, and all others are classes."""
-
     _usual_count: ClassVar[int]  # for `n_components=None`, if the data allows as many
     n_components: int | None
 
     def most_components(self, n_rows: int, n_features: int, n_classes: int = 0) -> int:
         raise NotImplementedError
 
-    def _training_rows(self, X: Any, y: Any) -> tuple[Rows, np.ndarray, int]:
-        """The rows, their labels, and the components to find."""
+    def _labelled_rows(self, X: Any, y: Any) -> tuple[Rows, np.ndarray]:
         self._validate_params()
         if y is None:
             raise LowdimError(
@@ -33,6 +30,11 @@ class SupervisedReducer(NestedReducer):
             )
         X, y = self._rows(X, fitting=True), column_or_1d(y)
         check_consistent_length(X, y)
+        return X, y
+
+    def _training_rows(self, X: Any, y: Any) -> tuple[Rows, np.ndarray, int]:
+        """The rows, their labels (floats are a quantity), and the components to find."""
+        X, y = self._labelled_rows(X, y)
         if y.dtype.kind == "f":
             y = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
         limit = self.most_components(*X.shape)
