@@ -317,3 +317,11 @@ def test_mnist_keeps_its_features_and_is_hardly_grouped(tmp_path):
     np.savez(tmp_path / "a.npz", X=mnist.rows, y=mnist.labels)
     data = load(tmp_path / "a.npz")
     assert data.rows.shape == (70_000, 784) and grouped_share(data) <= 0.05
+
+
+def test_a_sorted_vintage_is_kept_and_a_year_of_collection_is_not(tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(normal(300, 3), columns=list("abc")).assign(
+        vintage_year=np.sort(rng.integers(1990, 2003, 300)), year=np.repeat([2019, 2020, 2021], 100)
+    )
+    assert load(saved(tmp_path, frame)).layout.names == ["a", "b", "c", "vintage_year"]

@@ -14,7 +14,7 @@ from lowdim.numerics.blocks import rows_per_block, spans
 
 ROW_NUMBER, CLOCK, SERIAL = "row number", "clock", "serial number"
 
-_LEAST_ROWS = 8
+_LEAST_ROWS, _LEAST_YEARS = 8, 10
 _TIME_NAME = re.compile(
     r"(?i:(^|[\W_])(t|ts|date|day|week|month|year|hour|min|minute|sec|second|ms|epoch|clock|elapsed"
     r"|frame|tick|order|run|zeit)s?($|[\W_])|(?<![a-z])time|time(?![a-z])|stamp)"
@@ -32,7 +32,7 @@ def order_columns(
     """Those among the candidates, each with its kind."""
     if len(rows) < _LEAST_ROWS:
         return {}
-    timed = [c for c in candidates if names and _TIME_NAME.search(names[c])]
+    timed = [c for c in candidates if names and _is_timed(names[c], rows[:, c])]
     found = {c: kind for c in _suspects(rows, candidates) if (kind := _kind(rows[:, c]))}
     if len(found) > len(candidates) / 2 and (len(found) > 2 or rows.shape[1] == 1):
         found = {}  # then they are the data, such as ranks or curves that grow
@@ -42,6 +42,13 @@ def order_columns(
 
 def set_aside_note(columns: Iterable[str]) -> str:
     return advise(f"Set aside: {listing(columns)}.", Cure("overrule this with {}", "dataset.keep"))
+
+
+def _is_timed(name: str, column: np.ndarray) -> bool:
+    """Years that span a decade, with many rows in each, describe the samples, as a vintage does."""
+    if not (named := _TIME_NAME.search(name)) or "year" not in named[0].lower():
+        return bool(named)
+    return not _LEAST_YEARS <= len(np.unique(column)) <= len(column) / 5
 
 
 def _suspects(rows: np.ndarray, candidates: Sequence[int]) -> Iterator[int]:

@@ -86,7 +86,7 @@ class Recipe:
             np.copyto(values, self.fill, where=np.isnan(values), casting="same_kind")
         if self.log is not None:
             return treatments.logarithm(values, *self.log)
-        if self.per_row:
+        if self.per_row and len(values):
             part = values[:, slice(*self.span or [0, values.shape[1]])]
             part[:] = treatments.per_row(self.per_row, part, self.reference, self.window)
         return values
