@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from lowdim.numerics.devices import matmul
-from lowdim.numerics.moments import Moments
 
 
 @dataclass(frozen=True)
@@ -63,9 +62,3 @@ class Kernel:
                 rows /= np.where(norms > 0, norms, 1)
             factor[:, own_term] = 0
         return factor
-
-
-def scale_gamma(columns: Moments) -> float:
-    """scikit-learn's `gamma="scale"`, which is 1 / (features * X.var())."""
-    spread = columns.scatter.sum() / columns.count + len(columns.mean) * columns.mean.var()
-    return float(1 / spread) if spread > 0 else 1.0

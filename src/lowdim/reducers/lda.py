@@ -4,7 +4,7 @@ from numbers import Real
 from typing import Any, ClassVar, Self, cast
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.multiclass import check_classification_targets
 
@@ -13,8 +13,6 @@ from lowdim.numerics.blocks import (
     float_type,
     is_sparse,
     map_rows,
-    rows_per_block,
-    spans,
     stored_width,
 )
 from lowdim.numerics.moments import column_moments
@@ -22,10 +20,11 @@ from lowdim.numerics.threads import serial_blas
 from lowdim.reducers import components
 from lowdim.reducers.pca import PCA, project_rows
 from lowdim.reducers.spectrum import EXACT_SIDE
-from lowdim.reducers.supervised import SupervisedReducer
+from lowdim.reducers.supervised import SupervisedReducer, cross_products, target_columns
 
 _LARGE_DATA_DIRECTIONS = 256
 _LEAST_SHRINKAGE = 1e-6  # a feature with no spread inside its classes is the best, not singular
+_ROUNDING = 1e-12
 
 
 class LDA(SupervisedReducer):
@@ -67,18 +66,15 @@ class LDA(SupervisedReducer):
         columns = column_moments(X)
         spread = np.sqrt(columns.scatter / n)
         inverse = np.divide(1, spread, out=np.zeros(width), where=spread > 0)
-        standard = map_rows(lambda block: _scaled(block, inverse), X, stored_width(X))
+        standard = scaled_columns(X, inverse)
         count = _LARGE_DATA_DIRECTIONS if min(n, width) > EXACT_SIDE else None
-        pca = PCA(count, whiten=True).fit(standard)
-        deviations = np.sqrt(pca.explained_variance_)
-        between = _between_classes(pca.transform(standard), codes) * deviations
-        between = between.T @ between
-        within = np.diag(pca.explained_variance_ * (n - 1) / n) - between
-        shrunk = self._shrunk(within, n, int(np.count_nonzero(spread)))
-        ratios, vectors = linalg.eigh(between, shrunk)
-
-        self.n_components_ = min(self.n_components or limit, len(ratios))
-        directions = vectors[:, ::-1][:, : self.n_components_].T
+        pca = PCA(count, whiten=True).fit(standard)  # which keeps only directions with variance
+        sums = cross_products(standard, pca.mean_, target_columns(codes)) @ pca.components_.T
+        between = sums / np.sqrt(np.bincount(codes) * n)[:, None]
+        variances, n_varying = pca.explained_variance_ * (n - 1) / n, int(np.count_nonzero(spread))
+        directions = separating(variances, between, self.shrinkage, n, n_varying)
+        directions = directions[: self.n_components or limit]
+        self.n_components_ = len(directions)
         covariances = (directions * pca.explained_variance_) @ pca.components_ * spread
         directions = directions * components.signs(covariances)[:, None]
         self.components_ = directions @ pca.components_ * inverse
@@ -88,26 +84,42 @@ class LDA(SupervisedReducer):
     def transform(self, X: Any) -> np.ndarray:
         return project_rows(self._rows(X), self.mean_, self.components_)
 
-    def _shrunk(self, within: np.ndarray, n: int, width: int) -> np.ndarray:
-        mean_variance = max(np.trace(within) / width, _LEAST_SHRINKAGE)
-        amount = cast(float, self.shrinkage)
-        if self.shrinkage == "auto":
-            mean_square = np.square(within).sum() / width**2
-            excess = (n + 1) * (mean_square - mean_variance**2 / width)
-            amount = min((mean_square + mean_variance**2) / excess, 1.0) if excess > 0 else 1.0
-        amount = max(amount, _LEAST_SHRINKAGE)
-        return (1 - amount) * within + amount * mean_variance * np.eye(len(within))
+
+def separating(
+    variances: np.ndarray, between: np.ndarray, shrinkage: float | str, n: int, width: int
+) -> np.ndarray:
+    """The directions, best first, in the principal coordinates of `n` rows of `width` features.
+
+    There the covariance is diagonal, and the classes explain a part of low rank, which is
+    `between.T @ between`. So a matrix with a row for each class is all that has to be decomposed.
+    """
+    amount, mean_variance = shrinking(variances, between, shrinkage, n, width)
+    pulled = between / ((1 - amount) * variances + amount * mean_variance)
+    shares, mixtures = np.linalg.eigh(pulled @ between.T)
+    n_real = max(np.count_nonzero(shares > _ROUNDING * shares[-1]), 1)
+    shares, mixtures = shares[::-1][:n_real], mixtures.T[::-1][:n_real]
+    spreads = shares * np.maximum(1 - (1 - amount) * shares, _ROUNDING)
+    return mixtures @ pulled / np.sqrt(np.where(spreads > 0, spreads, 1))[:, None]
 
 
-def _scaled(block: Rows, factors: np.ndarray) -> Rows:
-    scaled = block @ sparse.diags_array(factors) if is_sparse(block) else block * factors
-    return scaled.astype(float_type(block))
+def shrinking(
+    variances: np.ndarray, between: np.ndarray, shrinkage: float | str, n: int, width: int
+) -> tuple[float, float]:
+    """How far the within-class covariance is pulled, and toward which variance."""
+    explained = np.square(between).sum(axis=0)
+    mean_variance = max((variances - explained).sum() / width, _LEAST_SHRINKAGE)
+    amount = cast(float, shrinkage)
+    if shrinkage == "auto":
+        squares = variances @ (variances - 2 * explained) + np.square(between @ between.T).sum()
+        mean_square = squares / width**2
+        excess = (n + 1) * (mean_square - mean_variance**2 / width)
+        amount = min((mean_square + mean_variance**2) / excess, 1.0) if excess > 0 else 1.0
+    return max(amount, _LEAST_SHRINKAGE), mean_variance
 
 
-def _between_classes(scores: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    """Class means of centred scores, weighted so that `M.T @ M` is the between-class covariance."""
-    n = len(codes)
-    membership = sparse.csc_array((np.ones(n), (codes, np.arange(n))))
-    parts = spans(n, rows_per_block(scores.shape[1]))
-    sums = sum(membership[:, part] @ scores[part] for part in parts)
-    return sums / np.sqrt(np.bincount(codes) * n)[:, None]
+def scaled_columns(X: Rows, factors: np.ndarray) -> Rows:
+    def of_block(block: Rows) -> Rows:
+        scaled = block @ sparse.diags_array(factors) if is_sparse(block) else block * factors
+        return scaled.astype(float_type(block))
+
+    return map_rows(of_block, X, stored_width(X))

@@ -228,7 +228,7 @@ class PCA(NestedReducer):
         return components.count_by_evidence(found.variances[: found.rank], found.n_samples)
 
     def _adopt(self, found: Spectrum) -> None:
-        spectrum.require_variance(found)
+        spectrum.require_variance(found.rank)
         count, n, width = self._count(found), found.n_samples, len(found.mean)
         axes = found.axes[:count]
         self.components_ = np.ascontiguousarray(axes * components.signs(axes)[:, None])

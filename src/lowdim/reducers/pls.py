@@ -58,25 +58,12 @@ class PLS(SupervisedReducer):
         resources.require_memory(24 * count * X.shape[1], f"PLS with {count:,} components")
         columns = column_moments(X)
         cross = cross_products(X, columns.mean, target_columns(y))
-        scatter_times, total = _scatter_of(X, columns.mean), columns.scatter.sum()
-        rotations, loadings = np.empty((2, count, X.shape[1]))
-        spreads, first = list[float](), linalg.norm(cross)
-        while (n := len(spreads)) < count and linalg.norm(cross) > _SPENT * first:
-            weights = _strongest_direction(cross)
-            rotation = weights - (loadings[:n] @ weights) @ rotations[:n]
-            covariances = scatter_times(rotation)
-            if (spread := rotation @ covariances) <= _SPENT * total:
-                break
-            rotations[n], loadings[n] = rotation, covariances / spread
-            cross -= np.outer(cross @ rotation, loadings[n])
-            spreads.append(spread)
-        if not (n := len(spreads)):
-            raise LowdimError("No feature varies with the labels. Check both.")
-
-        signs = components.signs(loadings[:n])[:, None]
-        self.components_, self.loadings_ = rotations[:n] * signs, loadings[:n] * signs
+        total = columns.scatter.sum()
+        rotations, loadings, spreads = covarying(cross, _scatter_of(X, columns.mean), total, count)
+        signs = components.signs(loadings)[:, None]
+        self.components_, self.loadings_ = rotations * signs, loadings * signs
         self.explained_variance_ratio_ = spreads * np.square(self.loadings_).sum(axis=1) / total
-        self.mean_, self.n_components_ = columns.mean, n
+        self.mean_, self.n_components_ = columns.mean, len(spreads)
         return self
 
     def transform(self, X: Any) -> np.ndarray:
@@ -88,6 +75,29 @@ class PLS(SupervisedReducer):
         return map_rows(
             lambda Z: (Z @ self.loadings_ + self.mean_).astype(dtype), X, len(self.mean_)
         )
+
+
+def covarying(
+    cross: np.ndarray, scatter_times: Callable[[np.ndarray], np.ndarray], total: float, count: int
+) -> tuple[np.ndarray, np.ndarray, list[float]]:
+    """Up to `count` rotations, their loadings, and their scores' sums of squares.
+
+    `cross` relates the labels to the features, and is used up. `total` is the features' own sum.
+    """
+    rotations, loadings = np.empty((2, count, cross.shape[1]))
+    spreads, first = list[float](), linalg.norm(cross)
+    while (n := len(spreads)) < count and linalg.norm(cross) > _SPENT * first:
+        weights = _strongest_direction(cross)
+        rotation = weights - (loadings[:n] @ weights) @ rotations[:n]
+        covariances = scatter_times(rotation)
+        if (spread := rotation @ covariances) <= _SPENT * total:
+            break
+        rotations[n], loadings[n] = rotation, covariances / spread
+        cross -= np.outer(cross @ rotation, loadings[n])
+        spreads.append(spread)
+    if not (n := len(spreads)):
+        raise LowdimError("No feature varies with the labels. Check both.")
+    return rotations[:n], loadings[:n], spreads
 
 
 def _strongest_direction(cross: np.ndarray) -> np.ndarray:

@@ -32,7 +32,7 @@ def leading_spectrum(X: Rows, wanted: int | float, rng: np.random.RandomState) -
     count = min(_FIRST_GUESS, limit)
     while True:
         rough = _iterate(X, columns, count, rng, _ROUGH)
-        require_variance(rough)
+        require_variance(rough.rank)
         missing = wanted - rough.shares.sum()
         if missing <= 0 or count == limit or rough.rank < count:
             needed = count_for_share(rough.shares, wanted)

@@ -88,7 +88,7 @@ def from_scatter(moments: Moments, data_type: type, product_type: type) -> Spect
     order = np.argsort(-feature_variances, kind="stable")
     varying = order[: np.count_nonzero(feature_variances)]
     covariance = covariance.take(varying, axis=0).take(varying, axis=1)
-    values, vectors = linalg.eigh(covariance.T, overwrite_a=True, driver="evd")
+    values, vectors = np.linalg.eigh(covariance)  # unlike SciPy's, it lets other threads run
     variances, axes = np.zeros(len(order)), np.eye(len(order))
     variances[: len(varying)], axes[: len(varying), : len(varying)] = values[::-1], vectors.T[::-1]
     axes = axes.take(np.argsort(order), axis=1)
@@ -119,13 +119,20 @@ def from_gram(X: Rows, data_type: type) -> Spectrum:
         return matmul(block, block.T)
 
     gram = reduce(np.add, progress(thread_map(products, parts, 32 * n * n), "PCA", len(parts)))
-    squares, vectors = linalg.eigh(gram.T, overwrite_a=True, driver="evd")
-    feature_variances = columns.scatter / (n - 1)
-    rounding = _stored_rounding(columns.mean, feature_variances, data_type).sum()
-    real = np.flatnonzero(squares > max(n * _EPS * squares[-1], rounding))[::-1][: n - 1]
-    weights = np.ascontiguousarray((vectors[:, real] / np.sqrt(squares[real])).T)
+    squares, weights = row_weights(gram, columns, data_type)
     axes = np.hstack(list(thread_map(lambda part: matmul(weights, centred(part)), parts)))
-    return Spectrum(n, columns.mean, feature_variances, squares[real] / (n - 1), axes)
+    return Spectrum(n, columns.mean, columns.scatter / (n - 1), squares / (n - 1), axes)
+
+
+def row_weights(
+    gram: np.ndarray, columns: Moments, data_type: type
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each real direction's sum of squares, and the weights of the centred rows that make it."""
+    n = len(gram)
+    squares, vectors = np.linalg.eigh(gram)
+    rounding = _stored_rounding(columns.mean, columns.scatter / (n - 1), data_type).sum()
+    real = np.flatnonzero(squares > max(n * _EPS * squares[-1], rounding))[::-1][: n - 1]
+    return squares[real], np.ascontiguousarray((vectors[:, real] / np.sqrt(squares[real])).T)
 
 
 def extend_sketch(sketch: Spectrum | None, batch: Rows, size: int) -> Spectrum:
@@ -146,8 +153,8 @@ def extend_sketch(sketch: Spectrum | None, batch: Rows, size: int) -> Spectrum:
     return Spectrum(moments.count, moments.mean, moments.scatter / dof, squares[real] / dof, axes)
 
 
-def require_variance(spectrum: Spectrum) -> None:
-    if spectrum.rank == 0:
+def require_variance(rank: int) -> None:
+    if rank == 0:
         raise LowdimError("All training rows are the same, so there is no direction to find.")
 
 

@@ -13,7 +13,8 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted
 
 from lowdim.classifiers.base import Classifier
 from lowdim.errors import LowdimError
-from lowdim.numerics.kernels import Kernel, scale_gamma
+from lowdim.estimators import gamma as gamma_rules
+from lowdim.numerics.kernels import Kernel
 from lowdim.numerics.moments import column_moments
 from lowdim.numerics.threads import serial_blas
 
@@ -21,9 +22,10 @@ from lowdim.numerics.threads import serial_blas
 class SVC(Classifier):
     """A support vector classifier that reaches libsvm's optimum, on all cores.
 
-    The parameters and fitted attributes are those of `sklearn.svm.SVC`, with two differences:
-    `lowdim.compute` sets the threads and the cache's memory, and `max_iter=-1` stops a pair after
-    ten million steps (or 100 per row), with a `ConvergenceWarning`.
+    The parameters and fitted attributes are those of `sklearn.svm.SVC`, with three differences:
+    `lowdim.compute` sets the threads and the cache's memory, `gamma` may be a multiple such as
+    "3*scale", and `max_iter=-1` stops a pair after ten million steps (or 100 per row), with a
+    `ConvergenceWarning`.
 
     With `warm_start`, a fit on the same rows starts from the last one's solution. That saves time
     after a change of `C` or of the kernel, and the optimum is the same within `tol`.
@@ -36,7 +38,7 @@ class SVC(Classifier):
         "C": [Interval(Real, 0, None, closed="neither")],
         "kernel": [StrOptions({"rbf", "linear", "poly", "sigmoid", "precomputed"}), callable],
         "degree": [Interval(Integral, 0, None, closed="left")],
-        "gamma": [StrOptions({"scale", "auto"}), Interval(Real, 0, None, closed="left")],
+        "gamma": gamma_rules.constraints("auto", closed="left"),
         "coef0": [Interval(Real, None, None, closed="neither")],
         "tol": [Interval(Real, 0, None, closed="neither")],
         "class_weight": [StrOptions({"balanced"}), dict, None],
@@ -99,8 +101,7 @@ class SVC(Classifier):
             # A shift changes neither of these two models, because the coefficients sum to zero.
             shift_free, columns = self.kernel in ("rbf", "linear"), column_moments(X)
             self.centre_ = columns.mean if shift_free else np.zeros(X.shape[1])
-            named = {"scale": scale_gamma(columns), "auto": 1 / X.shape[1]}
-            self.gamma_ = named[self.gamma] if isinstance(self.gamma, str) else float(self.gamma)
+            self.gamma_ = gamma_rules.resolved(self.gamma, columns)
             solution, self.precision_ = training.on_kernel(self._kernel(), X)
 
         is_support = solution.coefficients.any(axis=0)
