@@ -1,4 +1,4 @@
-# lowdim project layout 3
+# lowdim project layout 4
 # The pipeline. Its settings are in conf/, which `dvc exp run` composes into params.yaml.
 stages:
   # Checks the parameters, and writes one stamp per stage: its code, libraries and input.
@@ -14,10 +14,17 @@ stages:
     params: [dataset]
     outs: [data/stages/raw]
 
+  # Resolves whatever is `auto`, on the training rows. Its stamp then holds the other groups.
+  choose:
+    cmd: python src/stage.py choose
+    deps: [data/stages/stamps/choose.json, data/stages/raw]
+    params: [choose]
+    outs: [data/stages/choice]
+
   # Splits the rows, and learns their scaling from the training rows alone.
   prepare:
     cmd: python src/stage.py prepare
-    deps: [data/stages/stamps/prepare.json, data/stages/raw]
+    deps: [data/stages/stamps/prepare.json, data/stages/raw, data/stages/choice/prepare.json]
     params: [prepare, seed]
     outs: [data/stages/recipe]
 
@@ -30,7 +37,12 @@ stages:
   # Fits the reducer, projects both sides, and learns what a familiar row is.
   reduce:
     cmd: python src/stage.py reduce
-    deps: [data/stages/stamps/reduce.json, data/stages/raw, data/stages/recipe, data/stages/features]
+    deps:
+      - data/stages/stamps/reduce.json
+      - data/stages/raw
+      - data/stages/recipe
+      - data/stages/features
+      - data/stages/choice/reducer.json
     params: [reducer, seed, compute.device]
     outs: [data/stages/reduced]
 
@@ -40,6 +52,7 @@ stages:
     deps:
       - data/stages/stamps/train.json
       - data/stages/raw
+      - data/stages/choice
       - data/stages/recipe
       - data/stages/features
       - data/stages/reduced
@@ -52,6 +65,7 @@ stages:
     deps:
       - data/stages/stamps/evaluate.json
       - data/stages/raw
+      - data/stages/choice
       - data/stages/recipe
       - data/stages/features
       - data/stages/reduced
@@ -71,7 +85,12 @@ stages:
   # Runs the chosen study. Its stamp holds the other groups that the study uses.
   study:
     cmd: python src/stage.py study
-    deps: [data/stages/stamps/study.json, data/stages/raw, data/stages/recipe, data/stages/features]
+    deps:
+      - data/stages/stamps/study.json
+      - data/stages/raw
+      - data/stages/choice
+      - data/stages/recipe
+      - data/stages/features
     params: [study]
     outs: [data/stages/study, reports/study]
     metrics:
@@ -86,6 +105,7 @@ stages:
     deps:
       - data/stages/stamps/plot.json
       - data/stages/raw
+      - data/stages/choice
       - data/stages/recipe
       - data/stages/evaluation
       - data/stages/study

@@ -1,4 +1,4 @@
-seal: ecefbf60-b8510c63
+seal: 7602baad-93752a8c
 preset: null
 metric: auto
 calibrate: false
@@ -38,6 +38,9 @@ regressor:
   name: ridge
   _target_: lowdim.Ridge
   alpha: auto
+choose:
+  effort: normal
+  max_loss: null
 study:
   name: none
   _target_: null

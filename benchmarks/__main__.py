@@ -2,10 +2,13 @@
 
 import sys
 
-from benchmarks import estimators, measure, pipeline, reading, scale, svc
+from benchmarks import auto, estimators, measure, pipeline, reading, scale, svc
 from lowdim.terminal import plain_errors
 
 CASES = {
+    "tables": auto.wide_tables,
+    "known": auto.known_problems,
+    "large": auto.large,
     "small": svc.small,
     "svc": svc.large,
     "pca": estimators.pca,

@@ -47,6 +47,20 @@ def sparse_rows():
     return {"TF-IDF": TfidfTransformer().fit_transform(counts), "noise": noise}
 
 
+def save_documents(path, n_rows, n_typical, n_topical, rng):
+    """Counts of 100 words among 50,000. A few are from the topical words of one of ten classes."""
+    y = np.arange(n_rows) % 10
+    words = (50_000 ** rng.random((n_rows, 100))).astype(int)
+    words[:, :n_typical] = 100 + 20 * y[:, None] + rng.integers(n_topical, size=(n_rows, n_typical))
+    starts = np.arange(0, words.size + 1, 100)
+    X = sparse.csr_array((np.ones(words.size, np.float32), words.ravel(), starts), (n_rows, 50_000))
+    X.sum_duplicates()
+    np.savez(
+        path, format="csr", shape=X.shape, data=X.data, indices=X.indices, indptr=X.indptr, y=y
+    )
+    return y
+
+
 def shifted(copies):
     """MNIST's training images, each also moved by a pixel or two, so that no row is a copy."""
     X, y, *_ = pixels()

@@ -39,6 +39,7 @@ def start_up():
         images = np.rint(255 * X[:5000]).astype(np.uint8).reshape(-1, 28, 28)
         np.savez(Path(folder, "digits.npz"), X=images, y=y[:5000])
         run = ["lowdim", "run", "digits.npz", "-S", "reducer=pca", "-S", "classifier=svc"]
+        run += ["-S", "reducer.n_components=0.95"]
         imports = [sys.executable, "-c", "import sklearn, matplotlib.pyplot"]
         ours, theirs = (
             measure.best(measure.command(*words, cwd=folder) for _ in range(5))

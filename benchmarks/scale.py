@@ -9,7 +9,6 @@ import time
 from pathlib import Path
 
 import numpy as np
-from scipy import sparse
 
 import lowdim
 from benchmarks import data, measure
@@ -39,7 +38,7 @@ def memory():
                 "Features, MB": features / MB,
                 "Budget": budget,
                 "Peak, MB": f"{runs[hungriest].megabytes:,.0f} ({hungriest})",
-                "Up to `reduce`, s": sum(runs[s].seconds for s in list(STAGES)[:4]),
+                "Up to `reduce`, s": sum(runs[s].seconds for s in list(STAGES)[:5]),
                 "All stages, s": sum(run.seconds for run in runs.values()),
                 "Accuracy": str(json.loads((root / paths.METRICS).read_text())["accuracy"]),
             }
@@ -92,7 +91,8 @@ def cluster():
 
 def _memory_cases(folder):
     path, rng = folder / "data.npz", np.random.default_rng(0)
-    arrays = ["dataset=arrays", f"dataset.path={path}", "dataset.label=y"]
+    fixed = ["reducer=pca", "reducer.n_components=0.95", "classifier=svc"]
+    arrays = ["dataset=arrays", f"dataset.path={path}", "dataset.label=y", *fixed]
     streaming = ["classifier=subgradient_svm", "classifier.max_iter=5", "classifier.tol=null"]
     for copies in (1, 10):
         X, y = data.shifted(copies)
@@ -104,19 +104,11 @@ def _memory_cases(folder):
     np.savez(path, X=rng.standard_normal((200, 50_000), np.float32) + 0.2 * y[:, None], y=y)
     yield "Wide, 200 x 50,000", "256MB", arrays
 
-    y = np.arange(100_000) % 10  # documents of 100 words, a tenth of them typical of the class
-    words = (50_000 ** rng.random((len(y), 100))).astype(int)
-    words[:, :10] = 100 + 20 * y[:, None] + rng.integers(20, size=(len(y), 10))
-    starts = np.arange(0, words.size + 1, 100)
-    X = sparse.csr_array((np.ones(words.size, np.float32), words.ravel(), starts), (len(y), 50_000))
-    X.sum_duplicates()
-    np.savez(
-        path, format="csr", shape=X.shape, data=X.data, indices=X.indices, indptr=X.indptr, y=y
-    )
+    y = data.save_documents(path, 100_000, n_typical=10, n_topical=20, rng=rng)
     yield "Sparse, 100,000 x 50,000", "256MB", [*arrays, *streaming, "reducer.n_components=30"]
 
     table = np.column_stack([rng.standard_normal((len(y), 100)) + 0.3 * y[:, None], y])
     np.savetxt(folder / "data.csv", table, "%.5g", ",")
-    options = ["dataset=table", f"dataset.path={folder}/data.csv", "dataset.label=-1"]
+    options = ["dataset=table", f"dataset.path={folder}/data.csv", "dataset.label=-1", *fixed]
     yield "CSV, 100,000 x 100", "128MB", [*options, *streaming]
     yield "MNIST, kernel PCA and the SVC", "1GB", ["dataset=mnist", "reducer=kernel_pca"]

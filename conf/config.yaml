@@ -7,6 +7,7 @@ defaults:
   - reducer: pca
   - classifier: svc
   - regressor: ridge
+  - choose: default
   - study: none
   - compute: default
   - plot: default

@@ -8,6 +8,7 @@ from hypothesis import settings
 from sklearn.datasets import load_digits
 
 from lowdim.errors import worded_for
+from lowdim.pipeline import catalogue
 from lowdim.terminal import as_override
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -38,6 +39,18 @@ def as_in_a_project():
     """Advice names a project's options."""
     with worded_for(as_override):
         yield
+
+
+@pytest.fixture
+def fixed_defaults(monkeypatch):
+    """The user's data gets PCA and the SVC, as built-in data does. For tests of other things."""
+    monkeypatch.setattr(catalogue, "OWN_DATA", catalogue.BUILT_IN)
+
+
+@pytest.fixture
+def auto_defaults(fixed_defaults, monkeypatch):
+    """For one test in a module that has `fixed_defaults`."""
+    monkeypatch.setattr(catalogue, "OWN_DATA", catalogue.BUILT_IN / "own_data")
 
 
 @pytest.fixture

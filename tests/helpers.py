@@ -60,6 +60,10 @@ def choices(group):
     return sorted(path.stem for path in (BUILT_IN / group).glob("*.yaml"))
 
 
+def estimators(group):
+    return [name for name in choices(group) if name != "auto"]
+
+
 def read_rows(path):
     with Path(path).open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))

@@ -66,6 +66,8 @@ SOURCES = {
 }
 HOMES = {
     "lowdim.run": Home("lowdim.api.running"),
+    "lowdim.AutoClassifier": Home("lowdim.api.auto"),
+    "lowdim.AutoRegressor": Home("lowdim.api.auto"),
     "lowdim.Result": Home("lowdim.api.result"),
     "lowdim.load_model": Home("lowdim.pipeline.exchange"),
     "lowdim.predict": Home("lowdim.api.predicting"),

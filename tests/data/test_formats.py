@@ -27,6 +27,8 @@ from lowdim import LowdimError
 from lowdim.numerics.blocks import dense
 from lowdim.pipeline.exchange import save_model
 
+pytestmark = pytest.mark.usefixtures("fixed_defaults")
+
 Y = np.arange(40) % 2
 X = (normal(40, 4) + 4 * Y[:, None]).round(3)
 NAMES = list("abcd")

@@ -4,7 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
-from helpers import choices
+from helpers import estimators
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.pipeline import Pipeline
 from sklearn.utils.estimator_checks import check_estimator
@@ -18,7 +18,7 @@ from lowdim.pipeline.choice import Choice
 from lowdim.pipeline.exchange import save_model
 
 CONFIGS = [
-    (group, name) for group in ("reducer", "classifier", "regressor") for name in choices(group)
+    (group, name) for group in ("reducer", "classifier", "regressor") for name in estimators(group)
 ]
 KNOWN_FAILURES = {
     lowdim.SVC: {
@@ -49,6 +49,9 @@ KNOWN_FAILURES = {
         lowdim.Discriminant(),
         lowdim.Ridge(),
         lowdim.KernelRidge(),
+        lowdim.KernelRidge(gamma="0.3*scale", n_landmarks=150),
+        pytest.param(lowdim.AutoClassifier(effort="quick"), marks=pytest.mark.long),
+        pytest.param(lowdim.AutoRegressor(effort="quick"), marks=pytest.mark.long),
         lowdim.SVR(),
         lowdim.ForestRegressor(5),
         lowdim.Calibrated(lowdim.Discriminant()),

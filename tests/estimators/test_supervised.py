@@ -2,12 +2,13 @@
 
 import numpy as np
 import pytest
-from helpers import choices, normal
+from helpers import estimators, normal
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn import feature_selection, kernel_ridge, linear_model
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.kernel_approximation import Nystroem
 from sklearn.metrics import r2_score
 
 import lowdim
@@ -90,7 +91,7 @@ def test_the_discriminant_without_shrinkage_is_scikit_learns(n_classes):
     assert_array_equal(balanced.predict(X), evened.argmax(axis=1))
 
 
-@pytest.mark.parametrize("name", choices("regressor"))
+@pytest.mark.parametrize("name", estimators("regressor"))
 def test_a_regressors_defaults_hold_in_any_unit(name):
     X, y = problem((300, 4))
     X, choice = (
@@ -146,3 +147,16 @@ def test_kernel_ridge_is_scikit_learns_about_the_mean(kernel):
     assert_allclose(ours.predict(X), theirs.fit(X, y - y.mean()).predict(X) + y.mean(), atol=1e-6)
     with lowdim.compute(memory="128MB"), pytest.raises(lowdim.LowdimError, match="4,000 x 4,000"):
         ours.fit(*problem((4000, 3)))
+
+
+def test_landmarks_give_nystroems_ridge_and_gamma_takes_a_multiple():
+    X, y = problem((400, 3))
+    ours = lowdim.KernelRidge(0.01, gamma="0.3*scale", n_landmarks=60).fit(X[:300], y[:300])
+    assert ours.gamma_ == pytest.approx(0.3 / (3 * X[:300].var()))
+    features = (
+        Nystroem(gamma=ours.gamma_, n_components=len(ours.X_fit_)).fit(ours.X_fit_).transform(X)
+    )
+    theirs = linear_model.Ridge(0.01, fit_intercept=False).fit(
+        features[:300], y[:300] - y[:300].mean()
+    )
+    assert_allclose(ours.predict(X), theirs.predict(features) + y[:300].mean(), atol=1e-3)

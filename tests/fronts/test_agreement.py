@@ -12,8 +12,11 @@ from sklearn.datasets import load_wine
 import lowdim
 
 CASES = {
-    "none": ({"classifier": "knn", "seed": 3}, ["classifier=knn", "seed=3"]),
-    "sweep": ({"study": "sweep"}, ["study=sweep"]),
+    "none": ({"reducer": "pls", "seed": 3}, ["reducer=pls", "seed=3"]),
+    "sweep": (
+        {"study": "sweep", "choose": {"effort": "quick"}},
+        ["study=sweep", "choose.effort=quick"],
+    ),
     "search": (
         {"study": {"name": "search", "classifier": {"C": (1, 10)}}, "prepare": {"test_size": 0}},
         ["study=search", "study.classifier={C:[1,10]}", "prepare.test_size=0"],
@@ -49,14 +52,16 @@ def assert_the_fronts_agree(folder, data, label, settings, overrides):
     for arguments in ((data, label), (frame, label), apart):
         result = lowdim.run(*arguments, **settings)
         assert {"metrics": result.metrics, "study": result.study} == saved
-        assert result.answer in said
+        assert (answer := result.answer.partition("Fix this choice")[0]) in said
         assert_array_equal(result.model.predict(frame), exported.predict(frame))
-    assert result.answer in (project.root / "data/stages/summary/summary.txt").read_text()
+    assert answer in (project.root / "data/stages/summary/summary.txt").read_text()
     return result
 
 
 @pytest.mark.parametrize("study", CASES)
-def test_every_study(study, tmp_path):
+def test_every_study(study, tmp_path, request):
+    if study not in ("none", "sweep"):
+        request.getfixturevalue("fixed_defaults")
     wine = load_wine(as_frame=True).frame
     wine.loc[::11, "ash"] = np.nan
     wine.assign(cellar=["north", "south"] * 89).to_csv(tmp_path / "wine.csv")

@@ -21,6 +21,8 @@ from sklearn.preprocessing import FunctionTransformer
 import lowdim
 from lowdim import LowdimError
 
+pytestmark = pytest.mark.usefixtures("fixed_defaults")
+
 
 @pytest.fixture
 def iris():
@@ -132,7 +134,7 @@ def test_frames_with_lists_and_with_odd_names(iris):
         assert result.metrics == expected and result.model.score(frame, iris.kind) > 0.9
 
 
-def test_a_recommendation_keeps_the_groups(iris):
+def test_a_recommendation_keeps_the_groups(iris, auto_defaults):
     cages = np.arange(150) // 3
     for data, group in [(iris.assign(cage=cages), "cage"), (iris, cages)]:
         result = lowdim.run(data, "kind", group, study="sweep")
@@ -248,8 +250,8 @@ def state():
 # Importing a library may change what it likes; running must not.
 import torch._dynamo, lowdim.api.running, lowdim.report.page, lowdim.classifiers.svm.svc
 torch.set_float32_matmul_precision("medium")
-before = state()
-lowdim.run("../pictures", reducer="torch_pca", classifier={"name": "softmax", "max_iter": 3})
+before, softmax = state(), {"name": "softmax", "max_iter": 3}
+lowdim.run("../pictures", reducer={"name": "torch_pca", "n_components": 2}, classifier=softmax)
 lowdim.run("../table.csv", "kind", study="cluster")._repr_html_()
 lowdim.run(pd.read_csv("../table.csv"), "kind", study="sweep")
 print([name for name, value in state().items() if value != before[name]])
@@ -282,7 +284,8 @@ class Slow(NearestCentroid):
         return super().fit(X, y)
 
 X, y = load_iris(return_X_y=True)
-lowdim.run(X, [f"<b>${kind}$" for kind in y], classifier=Slow(), study="sweep")
+labels, pca = [f"<b>${kind}$" for kind in y], {"name": "pca", "n_components": 2}
+lowdim.run(X, labels, reducer=pca, classifier=Slow(), study="sweep")
 """
 
 

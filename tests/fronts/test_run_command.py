@@ -9,6 +9,8 @@ from sklearn.datasets import load_iris
 
 import lowdim
 
+pytestmark = pytest.mark.usefixtures("fixed_defaults")
+
 
 @pytest.fixture
 def folder(tmp_path):

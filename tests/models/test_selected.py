@@ -11,6 +11,8 @@ from sklearn.model_selection import cross_val_score
 import lowdim
 from lowdim.pipeline.exchange import save_model
 
+pytestmark = pytest.mark.usefixtures("fixed_defaults")
+
 THREE = {"name": "select", "n_components": 3}
 
 

@@ -16,6 +16,8 @@ import lowdim
 from lowdim.pipeline.doubts import doubts
 from lowdim.pipeline.exchange import save_model
 
+pytestmark = pytest.mark.usefixtures("fixed_defaults")
+
 
 def subjects(rng, n, repeats=1, width=6):
     """Each has its own truth, which its rows share, and its own quirks, which tell it apart."""

@@ -5,6 +5,8 @@ from lowdim.pipeline.catalogue import BUILT_IN
 from lowdim.project.composition import compose_params
 from lowdim.project.parameters import read_params
 
+pytestmark = pytest.mark.usefixtures("fixed_defaults")
+
 
 def export(project):
     return lowdim_command(project.root, "export", "m.skops", "--force")

@@ -16,6 +16,8 @@ from sklearn.preprocessing import FunctionTransformer
 
 import lowdim
 
+pytestmark = pytest.mark.usefixtures("fixed_defaults")
+
 
 def predicted(text, key):
     frame = pd.read_csv(io.StringIO(text), dtype=str, keep_default_na=False)

@@ -4,7 +4,7 @@ import pytest
 from helpers import REPO, Project, choices, read_rows
 
 import lowdim
-from lowdim.pipeline.catalogue import BUILT_IN, read_yaml
+from lowdim.pipeline.catalogue import BUILT_IN, GROUPS, read_yaml
 from lowdim.project.composition import compose_params, write_params
 from lowdim.terminal import override_text
 
@@ -21,7 +21,7 @@ def blocks(name, language):
 
 @pytest.mark.parametrize(
     "group",
-    ["dataset", "prepare", "reducer", "classifier", "regressor", "study", "compute", "plot"],
+    GROUPS,
 )
 def test_the_reference_lists_every_choice_with_its_defaults(group):
     section = page("configuration").split(f"## {group}\n")[1].split("\n## ")[0]

@@ -46,6 +46,14 @@ def test_each_parameter_reruns_only_what_it_affects(clone):
     assert f"Accuracy {first['accuracy']:.4f}" in output  # although nothing ran
 
 
+def test_a_new_choice_reruns_only_the_stages_whose_part_it_changes(clone):
+    auto = ["classifier=auto", "choose.effort=quick"]
+    assert ran(clone.experiment(*auto)) == ["choose", "train", "evaluate", "study", "plot"]
+    assert "chosen_classifier" in clone.dvc("metrics", "diff")
+    clone.edit("src/lowdim/classifiers/discriminant.py", "\n\n", "\n\n# A comment.\n")
+    assert ran(clone.dvc("repro"))[:2] == ["choose", "train"]
+
+
 def test_one_is_not_one_point_zero(clone):
     clone.edit("params.yaml", "n_components: 1\n", "n_components: 1.0\n")
     assert "n_components=1.0 does not suit" in clone.dvc("repro", fails=True)
@@ -83,6 +91,7 @@ def test_dvc_yaml_is_the_table_of_stages():
     for stage in (graph.FINGERPRINT, *graph.STAGES.values()):
         found = written[stage.name]
         deps = [stage.stamp] * (stage.name in STAGES) + [FOLDERS[name] for name in stage.reads]
+        deps += [graph.decided(stage.follows)] if stage.follows else []
         in_git = [path for kind in ("metrics", "plots") for (path,) in found.get(kind, [])]
         assert found["cmd"] == f"python src/stage.py {stage.name}"
         assert found.get("deps", []) == list(map(str, deps))
@@ -188,7 +197,7 @@ SPY = """
 import json, sys
 sys.path.insert(0, "src")
 from lowdim.stages import main
-main(layout=3)
+main(layout=4)
 files = [m.__file__ for n, m in sys.modules.items() if n.startswith("lowdim.")]
 print(json.dumps([files, sorted({name.partition(".")[0] for name in sys.modules})]))
 """
@@ -196,9 +205,10 @@ print(json.dumps([files, sorted({name.partition(".")[0] for name in sys.modules}
 
 @pytest.mark.parametrize("stage", STAGES)
 def test_a_stamp_covers_what_its_stage_imports_and_heavy_libraries_stay_out(stage, clone):
-    if stage == "study":
+    if stage in ("choose", "study"):
+        busy = {"choose": ["reducer=auto", "choose.effort=quick"], "study": ["study=sweep"]}
         shutil.rmtree(clone.root)
-        clone = Project.cloned(clone.root, "dataset=iris", "study=sweep").run(until="cache")
+        clone = Project.cloned(clone.root, "dataset=iris", *busy[stage]).run(until="cache")
     output = clone.call(sys.executable, "-c", SPY, stage)
     files, libraries = json.loads(output.splitlines()[-1])
     params = Workspace.open(clone.root).written_out

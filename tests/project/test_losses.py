@@ -14,6 +14,8 @@ from lowdim import LowdimError
 from lowdim.datasets.source import Source
 from lowdim.project import concurrency, paths
 
+pytestmark = pytest.mark.usefixtures("fixed_defaults")
+
 HELD_UP = """
 import os, time
 from sklearn.neighbors import NearestCentroid

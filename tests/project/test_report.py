@@ -14,6 +14,8 @@ from sklearn.datasets import load_digits
 from lowdim.project import paths
 from lowdim.storage.files import load
 
+pytestmark = pytest.mark.usefixtures("fixed_defaults")
+
 HOSTILE = ["<script>document.title='ran'</script>", "$x^$ & _b", "=HYPERLINK(1)", "Ελληνικά " * 12]
 PROBE = """<iframe style="border:0;width:%dpx" src="report.html" onload="
 const page = this.contentDocument, root = page.documentElement;
@@ -38,7 +40,8 @@ def test_users_text_stays_text(hostile):
     assert "<script" not in page and "<b>" not in page and HOSTILE[0] in html.unescape(page)
     assert not re.search(r'(src|href)="(?!data:)', page)
     assert "'=HYPERLINK(1)" in [row["class"] for row in read_rows(hostile.root / paths.CLASSES)]
-    assert hostile.figures == {
+    assert hostile.figures - {"calibration"} == {
+        "choice",
         "sweep",
         "sweep_cost",
         "variance",
@@ -65,7 +68,7 @@ def test_the_page_fits_a_browser(hostile, width, tmp_path):
     ]
     shown = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
     assert (
-        "overflow 0 broken 0 scripts 0 1 component of 4 features loses no measurable accuracy"
+        "overflow 0 broken 0 scripts 0 With pca and svc, 1 component of 4 features loses no"
         in shown
     )
 

@@ -11,6 +11,8 @@ from helpers import normal, without_times
 from lowdim import LowdimError
 from lowdim.numerics.resources import MB
 
+pytestmark = pytest.mark.usefixtures("fixed_defaults")
+
 
 @pytest.fixture(scope="module")
 def large(tmp_path_factory):

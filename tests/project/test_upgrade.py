@@ -71,7 +71,7 @@ def test_it_keeps_only_its_own_settings_and_choices(old):
     assert "conf/ has changed" in lowdim_command(old.root, "export", "m", code=1)  # as before
     params = read_params(old.root)
     assert compose_params(old.root) | {"seal": params["seal"]} == params
-    assert len(list((old.root / "conf").rglob("*.yaml"))) == 10
+    assert len(list((old.root / "conf").rglob("*.yaml"))) == 11
     assert files(old)["conf/classifier/knn.yaml"] == b"n_neighbors: 3  # our classes are small\n"
     assert files(old)["conf/classifier/tree.yaml"] == b"# Ask before a change.\n"
     assert compose_params(old.root, ["classifier=tree"])["classifier"]["criterion"] == "gini"
@@ -134,13 +134,13 @@ def test_an_upgrade_may_stop_anywhere_and_be_repeated(old, monkeypatch, tmp_path
 
 def test_a_later_layout_asks_for_a_later_lowdim(project):
     run = project()
-    run.edit("dvc.yaml", "layout 3", "layout 99")
+    run.edit("dvc.yaml", "layout 4", "layout 99")
     for command in ("upgrade", "adopt"):
         assert "Install a later lowdim" in lowdim_command(run.root, command, code=1)
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("layout", [2, 3])
+@pytest.mark.parametrize("layout", [2, 3, 4])
 def test_a_later_project_gives_its_metrics(layout, tmp_path):
     project = unpacked(layout, tmp_path)
     metrics = project.metrics
@@ -159,7 +159,7 @@ def test_layout_2_gains_the_new_parameters_and_keeps_an_edit_and_a_stage(tmp_pat
     assert "Kept your own stages: count" in said and "stage.py had edits" not in said
     after = read_yaml(project.root / "params.yaml")
     assert {key: after.pop(key) for key in before} == before
-    assert after.keys() == {"regressor", "metric", "calibrate"}
+    assert after.keys() == {"regressor", "metric", "calibrate", "choose"}
     assert (
         "data/reduced/train.npy" in read_yaml(project.root / "dvc.yaml")["stages"]["count"]["cmd"]
     )

@@ -1,6 +1,7 @@
 """Each metric against scikit-learn, and its intervals and tests by simulation."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 from typing import get_args
 
 import numpy as np
@@ -15,8 +16,8 @@ from lowdim.evaluation.predictions import Predictions
 from lowdim.evaluation.statistics import holm, mcnemar, wilson
 from lowdim.evaluation.tasks import METRICS, OF_CLASSES, OF_NUMBERS, Task
 from lowdim.pipeline.spec import ClassMetric, NumberMetric
-from lowdim.search.choosing import first_good_enough
-from lowdim.search.validation import beats_guessing
+from lowdim.search.choosing import fewest_enough
+from lowdim.search.scoring import beats_guessing
 from lowdim.studies.compare import _against_leader
 
 ACCURACY = METRICS["accuracy"]
@@ -214,20 +215,21 @@ def test_class_scores_are_scikit_learns():
     )
 
 
-def test_the_fewest_within_a_standard_error_or_a_loss():
-    curve = [
-        scored("accuracy", hits(np.arange(100) < n)) for n in (70, 86, 88, 90, 89)
-    ]  # error 0.03
-    assert [first_good_enough(dict(enumerate(curve)), loss) for loss in (None, 0, 0.04)] == [
-        2,
-        3,
-        1,
-    ]
-    noise = np.random.default_rng(0).normal(size=100)  # error 7%
+def test_the_fewest_within_a_standard_error_a_cap_or_a_loss():
+    def chosen(scores, *losses):
+        found = [
+            SimpleNamespace(validation=score, n_components=i) for i, score in enumerate(scores)
+        ]
+        return [fewest_enough(found, loss) for loss in losses]
+
+    curve = [scored("accuracy", hits(np.arange(100) < n)) for n in (70, 86, 88, 89, 90)]
+    assert chosen(curve, None, 0, 0.04) == [3, 4, 1]  # the standard error is 0.03
+    curve = [scored("accuracy", hits(np.arange(10_000) < n)) for n in (8950, 8980, 9000)]
+    assert chosen(curve, None, 0.01) == [1, 0]  # and here 0.003
+    noise = np.random.default_rng(0).normal(size=100)  # 7%
     for unit in (1e-9, 1, 1e9):
-        errors = (Predictions(0 * noise, unit * size * noise) for size in (2, 1.15, 1.04, 1, 1.01))
-        curve = dict(enumerate(scored("rmse", found) for found in errors))
-        assert [first_good_enough(curve, loss) for loss in (None, 0, 0.2)] == [2, 3, 1]
+        errors = (Predictions(0 * noise, unit * size * noise) for size in (2, 1.04, 1.005, 1, 1.01))
+        assert chosen([scored("rmse", found) for found in errors], None, 0, 0.2) == [2, 3, 1]
 
 
 def test_the_usual_metric_follows_the_labels():

@@ -152,12 +152,12 @@ def test_a_search_equals_grid_search_with_scaling_inside_each_fold(digits):
 
 
 def test_a_reducer_is_fitted_once_per_fold_and_finished_points_are_kept(monkeypatch):
-    fits, fit, run = [], fitting.fit, setting(*planted(0))
+    fits, fit, run = [], fitting.fit, setting(*planted(0, 8000), classifier="discriminant")
 
     def counting(estimator, *data):
         fits.append(type(estimator).__name__)
-        if fits.count("SVC") == 8:
-            fits.append("SVC")
+        if fits.count("Discriminant") == 8:
+            fits.append("Discriminant")
             raise KeyboardInterrupt
         return fit(estimator, *data)
 
@@ -168,7 +168,7 @@ def test_a_reducer_is_fitted_once_per_fold_and_finished_points_are_kept(monkeypa
         study.run(run)
     assert (fits.count("PCA"), len(run.checkpoints)) == (1 + 3, 7)
     assert without_times(study.run(run).tables()["sweep"]) == without_times(whole.tables()["sweep"])
-    assert fits.count("SVC") == 9 + 5
+    assert fits.count("Discriminant") == 9 + 5
 
 
 def test_a_failing_candidate_is_a_marked_row():

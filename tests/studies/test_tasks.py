@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import choices, load, normal, saved, shared
+from helpers import estimators, load, normal, saved, shared
 from numpy.testing import assert_allclose
 from sklearn import decomposition, linear_model, metrics, model_selection
 from sklearn.datasets import load_iris
@@ -14,6 +14,8 @@ from sklearn.preprocessing import StandardScaler
 import lowdim
 from lowdim.evaluation.tasks import METRICS, OF_NUMBERS
 from lowdim.report.findings.base import NO_SIGNAL
+
+pytestmark = pytest.mark.usefixtures("fixed_defaults")
 
 ONE_ROUND = {"repeats": 1, "folds": 3}
 
@@ -177,7 +179,7 @@ def test_the_log_loss_of_an_svc_needs_calibration():
     assert result.study["sweep"]["test_log_loss"] == result.metrics["log_loss"] < 0.4
 
 
-@pytest.mark.parametrize("regressor", choices("regressor"))
+@pytest.mark.parametrize("regressor", estimators("regressor"))
 def test_the_targets_unit_changes_no_answer(regressor):
     X, y = planted(220)
     settings = {

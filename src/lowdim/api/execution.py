@@ -5,6 +5,8 @@ from pathlib import Path
 
 from lowdim import __version__
 from lowdim.api.result import Result
+from lowdim.datasets.dataset import Dataset
+from lowdim.datasets.splitting import Split
 from lowdim.datasets.store import hash_dataset
 from lowdim.numerics import resources
 from lowdim.numerics.progress import announce
@@ -20,11 +22,13 @@ from lowdim.pipeline.modelling import reduce
 from lowdim.pipeline.preparing import divide, prepare
 from lowdim.pipeline.preprocessor import assemble
 from lowdim.pipeline.reading import read
-from lowdim.pipeline.recommendation import adopted
+from lowdim.pipeline.recommendation import adopted, fixed
 from lowdim.pipeline.screening import screen
+from lowdim.pipeline.spec import Spec
 from lowdim.report.findings import explain
 from lowdim.report.summary import Report
 from lowdim.report.tables import rounded_metrics
+from lowdim.search.decision import Decision
 from lowdim.search.training import train
 from lowdim.studies.base import conduct
 from lowdim.views.viewer import Viewer
@@ -34,31 +38,37 @@ def execute(
     params: Params, command_for: Callable[[Params], str], say: Callable[[str], None] = announce
 ) -> Result:
     """`command_for` words a run as the front's user would ask for it. `say` hears what was read."""
-    spec, home = checked(Catalogue().written_out(params)), Path.cwd()
-    compute = spec.compute
+    catalogue = Catalogue.for_data(params["dataset"]["name"], params["preset"])
+    given, home = checked(catalogue.written_out(params)), Path.cwd()
+    compute = given.compute
     with (
         resources.compute(compute.n_jobs, compute.memory, compute.device),
         serial_blas,
         serial_openmp(),
     ):
         announce("Reading")
-        dataset = read(spec, home)
+        dataset = read(given, home)
         say(description := f"Read {dataset.describe()}.")
-        method = spec.method(dataset.is_regression)
-        prepared = prepare(dataset, divide(dataset, spec), method)
+        split = divide(dataset, given)
         with connect(compute.scheduler):
+            announce("Choosing")
+            decision = _decide(given, dataset, split)
+            spec, evidence = given.following(decision.settings), decision.evidence
+            prepared = prepare(dataset, split, method := spec.method(dataset.is_regression))
             announce(f"Fitting {spec.reducer.name}")
             reduced = reduce(method, prepared.features, prepared.labels.train)
             screening = screen(prepared, reducer := reduced.reducer.estimator, method)
             announce(f"Fitting {method.model.name}")
-            trained = train(spec, prepared, reduced.rows.train)
+            trained = train(spec, prepared, reduced.rows.train, evidence)
             announce("Scoring")
             found = evaluate(spec, prepared, reducer, reduced.rows, screening, trained)
             announce("Study")
-            study = conduct(spec, prepared, checkpoints={})
+            study = conduct(given, prepared, decision, checkpoints={})
 
+    if evidence:
+        found = found.with_more(evidence.metrics(), candidates=evidence.table())
     recommended = study.recommended() if study else {}
-    steps = dataset, prepared.split, prepared.recipe, reduced, trained, study
+    steps = dataset, decision, split, prepared.recipe, reduced, trained, study
     seconds = {
         "fit the reducer, seconds": reduced.reducer.seconds,
         f"fit the {method.role}, seconds": trained.seconds,
@@ -70,11 +80,13 @@ def execute(
         metrics=rounded_metrics(found.metrics),
         account=found.account,
         own_exhibits=found.exhibits,
+        decision=decision,
         study=explain(study, Viewer(dataset, prepared.recipe)) if study else None,
         step_notes=[note for step in steps if step is not None for note in step.notes],
         versions=_versions([spec.dataset, *method.choices.values()]),
         data_hash=hash_dataset(dataset),
         command=command_for(params),
+        fixing=command_for(fixed(params, decision.settings)) if evidence else None,
         next_steps={"Adopt it": command_for(adopted(params, recommended))} if recommended else {},
         seconds={name: value for name, value in seconds.items() if value is not None},
     )
@@ -88,6 +100,14 @@ def execute(
         recommended=recommended,
         inputs=list(input_paths(spec.dataset, home).values()),
     )
+
+
+def _decide(spec: Spec, dataset: Dataset, split: Split) -> Decision:
+    if not spec.method(dataset.is_regression).is_open:
+        return Decision()
+    from lowdim.search.automatic import decide  # late, because a fixed run needs no search
+
+    return decide(spec, dataset, split, checkpoints={}, nest=split.is_too_small)
 
 
 def _versions(chosen: list[Choice]) -> dict[str, str | None]:

@@ -32,7 +32,10 @@ def params_from(settings: Mapping[str, Any]) -> Params:
 
     Not through Hydra, whose state is global: the caller may be running under it.
     """
-    catalogue, settings = Catalogue(), {key: _plain(value) for key, value in settings.items()}
+    settings = {key: _plain(value) for key, value in settings.items()}
+    dataset = settings.get("dataset")
+    dataset = dataset.get("name") if isinstance(dataset, dict) else dataset
+    catalogue = Catalogue.for_data(dataset, settings.get("experiment"))
     params, preset = catalogue.read("config"), settings.pop("experiment", None)
     preset = catalogue.named("experiment", preset) if preset else {"defaults": []}
     names = {
@@ -45,9 +48,7 @@ def params_from(settings: Mapping[str, Any]) -> Params:
     for key in settings.keys() - {*GROUPS, *SINGLES}:
         raise _unknown(key, settings[key], params)
     if settings.get("reducer", ...) is None:
-        raise LowdimError(
-            "`reducer` is None.", "leave it out for PCA", Cure("write {}", "reducer", "none")
-        )
+        raise LowdimError("`reducer` is None.", "leave it out", Cure("write {}", "reducer", "none"))
 
     for key in params:
         setting, from_preset = settings.get(key), preset.get(key)
@@ -63,13 +64,16 @@ def params_from(settings: Mapping[str, Any]) -> Params:
 
 def keywords_for(params: Params) -> dict[str, Any]:
     """The fewest settings that give these parameters, beside `data` and `label`."""
-    defaults, keywords = params_from({}), dict[str, Any]()
+    catalogue, keywords = Catalogue.for_data(params["dataset"]["name"], None), dict[str, Any]()
+    defaults = params_from(
+        {"dataset": params["dataset"]["name"]} if catalogue != Catalogue() else {}
+    )
     for group in GROUPS:
         config = params[group]
         if isinstance(config.get("_target_"), type):
             keywords[group] = Choice.from_config(config).build(params["seed"])
             continue
-        usual = Catalogue().named(group, config.get("name", "default"))
+        usual = catalogue.named(group, config.get("name", "default"))
         changes = {
             key: value
             for key, value in changed_options(usual, config).items()

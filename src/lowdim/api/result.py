@@ -12,7 +12,7 @@ from lowdim.errors import LowdimError
 from lowdim.evaluation.scores import Table
 from lowdim.numerics import resources
 from lowdim.pipeline.exchange import save_model
-from lowdim.pipeline.recommendation import adopted, departures
+from lowdim.pipeline.recommendation import adopted, departures, fixed
 from lowdim.pipeline.spec import Recommendation
 from lowdim.report.summary import Report
 from lowdim.report.tables import rounded_metrics, rounded_row, save_csv, save_json
@@ -22,7 +22,15 @@ from lowdim.storage import ledger
 MODEL, REPORT, TABLES = "model.skops", "report.html", "tables"
 METRICS, STUDY = "metrics.json", "study.json"
 _WRITER = "run"
-_OWN_TABLES = ("variance", "classes", "confusion", "predictions", "selected", "outliers")
+_OWN_TABLES = (
+    "variance",
+    "classes",
+    "confusion",
+    "predictions",
+    "selected",
+    "outliers",
+    "candidates",
+)
 
 
 class Result:
@@ -37,9 +45,11 @@ class Result:
         The contents of `metrics.json` and `study.json`.
     tables : dict of DataFrame
         The study's tables, and those of `variance`, `classes`, `confusion`, `predictions`,
-        `selected` and `outliers` that apply.
+        `selected`, `outliers` and `candidates` that apply.
     model : sklearn.pipeline.Pipeline
         The run's own model, as `load_model` would return it. A study does not change it.
+    chosen : dict or None
+        The settings that fix what `auto` chose: `lowdim.run(data, label, **result.chosen)`.
     recommended : dict or None
         The settings that follow the study: `lowdim.run(data, label, **result.recommended)`.
     """
@@ -68,6 +78,15 @@ class Result:
     def recommended(self) -> dict[str, Any] | None:
         wanted = self._recommended
         return keywords_for(adopted(self._report.params, wanted)) if wanted else None
+
+    @property
+    def chosen(self) -> dict[str, Any] | None:
+        decision = self._report.decision
+        return (
+            keywords_for(fixed(self._report.params, decision.settings))
+            if decision.evidence
+            else None
+        )
 
     def save(self, folder: str | os.PathLike[str], force: bool = False) -> None:
         """Write the model, the report, the two JSON files and `tables/`.
@@ -110,7 +129,7 @@ class Result:
     def lacking(self) -> dict[str, str]:
         """The recommended settings that `model` does not have."""
         report = self._report
-        return departures(report.params, self._recommended, report.metrics["n_components"])
+        return departures(report.settled, self._recommended, report.metrics["n_components"])
 
     @cached_property
     def _page(self) -> Any:

@@ -39,6 +39,18 @@ class Predictions:
         pairs = np.unique(self.actual * self.n_groups + self.members)
         return np.unique(pairs // self.n_groups, return_counts=True)[1]
 
+    @cached_property
+    def clearance(self) -> float:
+        """By how much the right class leads on average, in standard deviations of that lead.
+
+        It tells apart models that get equally many rows right.
+        """
+        if self.scores is None:
+            return 0.0
+        is_right = self.actual[:, None] == np.arange(self.scores.shape[1])
+        leads = self.scores[is_right] - np.where(is_right, -np.inf, self.scores).max(axis=1)
+        return float(leads.mean() / (leads.std() or 1))
+
     def rankings(self) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
         """For each class against the rest, or just for the positive one of two: the class, the
         rows from likeliest to least likely, and where each run of equal scores starts.

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
+from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 from ruamel.yaml import YAML, YAMLError
 
@@ -14,9 +15,17 @@ from lowdim.storage.digests import PACKAGE
 Params: TypeAlias = dict[str, Any]
 
 BUILT_IN = PACKAGE / "conf"
+OWN_DATA = BUILT_IN / "own_data"  # the defaults for the user's data, as a project would hold them
+_OWN_DATASETS = ("table", "arrays", "images")
+AUTO = "auto"
 ESTIMATOR_GROUPS = ("reducer", "classifier", "regressor")
 CHOICE_GROUPS = ("dataset", *ESTIMATOR_GROUPS, "study")
-GROUPS = (*CHOICE_GROUPS, "prepare", "compute", "plot")
+GROUPS = (*CHOICE_GROUPS, "prepare", "choose", "compute", "plot")
+TRIED_BY_AUTO = {
+    "reducer": ("none", "pca", "pls", "lda", "select"),
+    "classifier": ("svc", "discriminant", "logistic"),
+    "regressor": ("kernel_ridge", "ridge", "linear"),
+}
 SINGLES = ("metric", "calibrate", "seed")  # the settings outside any group
 # A study's options that list other choices.
 LISTS_OF_CHOICES = {f"{group}s": group for group in ESTIMATOR_GROUPS}
@@ -25,7 +34,7 @@ LISTS_OF_CHOICES = {f"{group}s": group for group in ESTIMATOR_GROUPS}
 def read_yaml(path: Path) -> Any:
     """YAML 1.2, as DVC reads it: `1e-3` is a number."""
     try:
-        return _dates_as_text(YAML(typ="safe").load(path.read_bytes()) or {})
+        return _dates_as_text(_parsed(path.read_bytes()) or {})  # which also copies it
     except YAMLError as error:
         raise LowdimError(f"{path} is not valid YAML. Correct it:\n{error}") from error
 
@@ -39,6 +48,11 @@ class Catalogue:
 
     own: Path = BUILT_IN
 
+    @classmethod
+    def for_data(cls, dataset: str | None, preset: str | None) -> Self:
+        """The package's own, for a run without a project. A preset brings its own model."""
+        return cls(OWN_DATA if dataset in _OWN_DATASETS and not preset else BUILT_IN)
+
     def files(self, entry: str) -> list[Path]:
         """Those of an entry such as `reducer/pca`, with the one that wins last."""
         places = dict.fromkeys(folder / f"{entry}.yaml" for folder in (BUILT_IN, self.own))
@@ -49,7 +63,9 @@ class Catalogue:
         return sorted({path.stem for folder in folders for path in folder.glob("[!.]*.yaml")})
 
     def read(self, entry: str, load: Callable[[Path], Any] = read_yaml) -> dict[str, Any]:
-        *below, config = map(load, self.files(entry))
+        *below, config = configs = list(map(load, self.files(entry)))
+        if "n_components" in configs[0] and self._leaves_counts_open(entry):
+            configs[0]["n_components"] = AUTO
         if not below or "_target_" in config or entry.startswith("experiment/"):
             return dict(config)
         merged = below[0] | config
@@ -58,6 +74,11 @@ class Catalogue:
             added = [item for item in below[0]["defaults"] if _group(item) not in listed]
             merged["defaults"] = added + merged["defaults"]
         return dict(merged)
+
+    def _leaves_counts_open(self, entry: str) -> bool:
+        """Where the default reducer is `auto`, so is the count of a built-in one that is named."""
+        is_built_in = entry.startswith("reducer/") and (BUILT_IN / f"{entry}.yaml").is_file()
+        return is_built_in and {"reducer": AUTO} in self.read("config")["defaults"]
 
     def named(self, group: str, name: Any) -> dict[str, Any]:
         if name not in (known := self.names(group)):
@@ -96,6 +117,17 @@ class Catalogue:
         return params | {"study": study}
 
 
+@cache
+def built_in_config(group: str, name: str) -> dict[str, Any]:
+    """Empty if there is none. It is shared, so never change it."""
+    return Catalogue().named(group, name) if name in Catalogue().names(group) else {}
+
+
+def is_open(config: dict[str, Any]) -> bool:
+    """Whether an estimator's config leaves something to `auto`."""
+    return config["_target_"] is None or config.get("n_components") == AUTO
+
+
 def listed_choices(study: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
     return [(option, config) for option in LISTS_OF_CHOICES for config in study.get(option, [])]
 
@@ -128,6 +160,11 @@ def _label(name: str, entry: Any) -> str:
 
 def _group(default: Any) -> str:
     return str(next(iter(default)) if isinstance(default, dict) else default)
+
+
+@lru_cache(maxsize=256)
+def _parsed(text: bytes) -> Any:
+    return YAML(typ="safe").load(text)
 
 
 def _dates_as_text(value: Any) -> Any:

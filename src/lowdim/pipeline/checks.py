@@ -12,11 +12,21 @@ from lowdim.errors import Cure, LowdimError, listing, require_extra, spell, sugg
 from lowdim.estimators.fitting import role_of
 from lowdim.estimators.traits import traits
 from lowdim.numerics import devices, resources
-from lowdim.pipeline.catalogue import ESTIMATOR_GROUPS, SINGLES, Params, listed_choices
+from lowdim.pipeline.catalogue import (
+    AUTO,
+    ESTIMATOR_GROUPS,
+    SINGLES,
+    TRIED_BY_AUTO,
+    Params,
+    built_in_config,
+    listed_choices,
+)
 from lowdim.pipeline.choice import Choice
 from lowdim.pipeline.libraries import libraries_of
 from lowdim.pipeline.modelling import no_probabilities
-from lowdim.pipeline.spec import Compute, MetricName, Plot, Prepare, Spec
+from lowdim.pipeline.spec import Choose, Compute, MetricName, Plot, Prepare, Spec
+
+_SCHEMAS = {"prepare": Prepare, "choose": Choose, "compute": Compute, "plot": Plot}
 
 
 @dataclass(frozen=True)
@@ -29,7 +39,7 @@ class _TopLevel:
 
 def checked(params: Params) -> Spec:
     """`params` has the study's lists written out."""
-    for group, schema in {"prepare": Prepare, "compute": Compute, "plot": Plot}.items():
+    for group, schema in _SCHEMAS.items():
         _check_options(f"{group}.", schema, params[group])
     _check_options("", _TopLevel, {key: params[key] for key in (*SINGLES, "preset")})
     spec = Spec.from_params(params)
@@ -41,12 +51,13 @@ def checked(params: Params) -> Spec:
     _check_options("dataset.", spec.dataset.resolve(), spec.dataset.options)
     for group in ESTIMATOR_GROUPS:
         _check_estimator(group, getattr(spec, group))
+    is_calibrated = spec.calibrate or spec.method(is_regression=False).is_open
     if spec.metric == "log_loss" and not (
-        spec.calibrate or hasattr(spec.classifier.build(0), "predict_proba")
+        is_calibrated or hasattr(spec.classifier.build(0), "predict_proba")
     ):
         raise no_probabilities(spec.classifier)
     labelled = spec.dataset.options.get("label", True) is not None
-    if not labelled and traits(spec.reducer.build(0)).needs_labels:
+    if not labelled and traits(spec.reducer.as_usual("reducer").build(0)).needs_labels:
         raise LowdimError(
             f"The reducer {spec.reducer.name} needs labels.",
             Cure("name them with {}", "dataset.label"),
@@ -75,6 +86,11 @@ def _check_available(where: str, choice: Choice) -> None:
 
 
 def _check_estimator(where: str, choice: Choice) -> None:
+    group = where.removeprefix("study.").removesuffix("s")
+    if choice.is_auto:
+        choice = _taker(where, group, choice)
+    elif choice.options.get("n_components") == AUTO:
+        choice = choice.with_options(n_components=1)
     _check_available(where, choice)
     choice.check(where)
     method = "transform" if "reducer" in where else "predict"
@@ -89,6 +105,23 @@ def _check_estimator(where: str, choice: Choice) -> None:
             f"The {where} {choice.name} gets rows here, so its kernel cannot be precomputed. "
             "Choose rbf or linear."
         )
+
+
+def _taker(where: str, group: str, auto: Choice) -> Choice:
+    """The first choice that `auto` tries and that takes its fixed options, to check those on."""
+    if auto.name != AUTO:
+        raise LowdimError(f"The {where} {auto.name} has no _target_. Give it a class's name.")
+    tried = [Choice.from_config(built_in_config(group, name)) for name in TRIED_BY_AUTO[group]]
+    for choice in tried:
+        if all(map(choice.accepts, auto.fixed)):
+            return choice.with_options(**auto.fixed)
+    known = {option for choice in tried for option in choice.options}
+    hints = (suggest(option, sorted(known)) for option in auto.fixed if option not in known)
+    raise LowdimError(
+        f"No {group} that auto tries takes {listing(f'{where}.{key}' for key in auto.fixed)}. "
+        + next(hints, ""),
+        Cure("name one with {}", group),
+    )
 
 
 def _check_compute(compute: Compute) -> None:

@@ -5,16 +5,23 @@ import inspect
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from pkgutil import resolve_name
 from typing import Any, Self
 
 from lowdim.errors import LowdimError, suggest
+from lowdim.pipeline.catalogue import AUTO, Catalogue, built_in_config
+
+_loaded, _signature = (
+    cache(resolve_name),
+    cache(inspect.signature),
+)  # each takes longer than a small fit
 
 
 @dataclass(frozen=True)
 class Choice:
     name: str
-    target: str | type  # a class's name, or the class of an estimator that was given in Python
+    target: Any  # a class's name; the class of an estimator that was given in Python; None for auto
     options: dict[str, Any]
 
     @classmethod
@@ -29,13 +36,42 @@ class Choice:
         return replace(self, options=self.options | options)
 
     @property
+    def is_auto(self) -> bool:
+        """It is still to be chosen, among the choices that take its fixed options."""
+        return self.target is None
+
+    @property
+    def fixed(self) -> dict[str, Any]:
+        """The options of `auto` that the user has set."""
+        return {name: value for name, value in self.options.items() if value != AUTO}
+
+    @cached_property
     def key(self) -> str:
         """Equal for choices that build the same thing. Objects count as themselves."""
-        return json.dumps(self.as_config(), sort_keys=True, default=id)
+        return self.key_without("")
+
+    def key_without(self, option: str) -> str:
+        return json.dumps(self.as_config() | {option: None}, sort_keys=True, default=id)
+
+    def as_usual(self, group: str) -> Self:
+        """With the built-in default in the place of each `auto`, as serves without labels."""
+        if self.is_auto:
+            return self.from_config(Catalogue().usual(group) | self.fixed)
+        if self.options.get("n_components") != AUTO:
+            return self
+        return self.with_options(n_components=self._built_in(group).get("n_components"))
+
+    def described(self, group: str, without: str = "") -> str:
+        """Its name, and the options in which it differs from the built-in choice."""
+        usual = self._built_in(group) or self.options
+        changes = (
+            f"{k}={v}" for k, v in self.options.items() if k != without and v != usual.get(k)
+        )
+        return f"{self.name} ({text})" if (text := ", ".join(changes)) else self.name
 
     def resolve(self) -> Any:
         try:
-            return resolve_name(self.target) if isinstance(self.target, str) else self.target
+            return _loaded(self.target) if isinstance(self.target, str) else self.target
         except (ImportError, AttributeError, ValueError) as error:
             raise LowdimError(
                 f"The _target_ of '{self.name}', {self.target}, cannot be loaded ({error}).",
@@ -78,10 +114,13 @@ class Choice:
         except (TypeError, ValueError) as error:
             raise LowdimError(f"{where}: {error}") from error
 
+    def _built_in(self, group: str) -> dict[str, Any]:
+        return built_in_config(group, self.name) if isinstance(self.target, str) else {}
+
     def _config_names(self) -> dict[str, str]:
         """The options that the class has to call otherwise."""
         return getattr(self.resolve(), "_config_names", {})
 
     def _known(self) -> dict[str, inspect.Parameter]:
-        parameters = dict(inspect.signature(self.resolve()).parameters)
+        parameters = dict(_signature(self.resolve()).parameters)
         return parameters | {ours: parameters[own] for ours, own in self._config_names().items()}

@@ -25,6 +25,9 @@ class Evaluation:
     account: Account
     predict_seconds: float | None
 
+    def with_more(self, metrics: dict[str, Any], **tables: Table) -> "Evaluation":
+        return replace(self, metrics=self.metrics | metrics, tables=self.tables | tables)
+
 
 def evaluate(
     spec: Spec,

@@ -38,14 +38,18 @@ class Trained:
     seconds: float | None
 
 
-def fit_reducer(method: Method, features: Rows, labels: np.ndarray | None) -> Fitted:
+def new_reducer(method: Method) -> Any:
     reducer = method.reducer.build(method.seed)
     if method.role == "regressor" and traits(reducer).needs_classes:
         raise LowdimError(
             f"The reducer {method.reducer.name} needs classes, and the label is a quantity.",
             Cure("use {}", "reducer", "pls"),
         )
-    return fitting.fit(reducer, features, labels)
+    return reducer
+
+
+def fit_reducer(method: Method, features: Rows, labels: np.ndarray | None) -> Fitted:
+    return fitting.fit(new_reducer(method), features, labels)
 
 
 def reduce(method: Method, features: Sides, labels: np.ndarray | None) -> Reduced:

@@ -5,10 +5,25 @@ from lowdim.pipeline.choice import Choice
 from lowdim.pipeline.spec import Recommendation
 
 
+def settled(params: Params, settings: Recommendation) -> Params:
+    """With these in the place of their own."""
+    configs = {group: choice.as_config() for group, choice in settings.items()}
+    if "prepare" in settings:
+        configs["prepare"] = params["prepare"] | settings["prepare"].options
+    return params | configs
+
+
 def adopted(params: Params, recommended: Recommendation) -> Params:
     """The same run with the recommendation in place of the study that made it."""
-    settled = {"study": {"name": "none", "_target_": None}, "preset": None}
-    return params | settled | {group: choice.as_config() for group, choice in recommended.items()}
+    return settled(params, recommended) | {
+        "study": {"name": "none", "_target_": None},
+        "preset": None,
+    }
+
+
+def fixed(params: Params, chosen: Recommendation) -> Params:
+    """The run that gives the model which `auto` chose, with no search and no study."""
+    return adopted(params, chosen) | {"calibrate": params["calibrate"] or "classifier" in chosen}
 
 
 def departures(params: Params, recommended: Recommendation, n_components: int) -> dict[str, str]:

@@ -1,13 +1,15 @@
 """Everything that a run is asked to do. Each front builds one from its own kind of settings."""
 
+import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
 
 from annotated_types import Ge, Le, Lt
 
 from lowdim.errors import Cure, LowdimError, listing, spell
-from lowdim.pipeline.catalogue import CHOICE_GROUPS, SINGLES, Params
+from lowdim.pipeline.catalogue import AUTO, CHOICE_GROUPS, ESTIMATOR_GROUPS, SINGLES, Params
 from lowdim.pipeline.choice import Choice
 
 Scale: TypeAlias = Literal[
@@ -45,6 +47,12 @@ class Prepare:
 
 
 @dataclass(frozen=True)
+class Choose:
+    effort: Literal["quick", "normal", "thorough"] = "normal"
+    max_loss: Annotated[float, Ge(0), Lt(1)] | None = None
+
+
+@dataclass(frozen=True)
 class Compute:
     n_jobs: Annotated[int, Ge(1), Le(4096)] | Literal[-1] | None
     memory: str | None
@@ -68,10 +76,39 @@ class Method:
     role: Role = "classifier"
     window: int = Prepare.window
 
+    @cached_property
+    def key(self) -> str:
+        text = repr([self.scale, self.window, self.reducer.key, self.model.key, self.seed])
+        return hashlib.sha256(text.encode()).hexdigest()[:24]
+
+    @property
+    def lacks_a_count(self) -> bool:
+        return self.reducer.options.get("n_components") == AUTO
+
+    @property
+    def is_open(self) -> bool:
+        """Whether something is still `auto`."""
+        return self.reducer.is_auto or self.lacks_a_count or self.model.is_auto
+
+    def as_usual(self) -> Self:
+        reducer, model = self.reducer.as_usual("reducer"), self.model.as_usual(self.role)
+        return replace(self, reducer=reducer, model=model)
+
     @property
     def choices(self) -> dict[str, Choice]:
         """By config group."""
         return {"reducer": self.reducer, self.role: self.model}
+
+    @property
+    def settings(self) -> "Recommendation":
+        """Its choices and, unless that is the usual one, its scale."""
+        scale = Choice("default", None, {"scale": self.scale})
+        return self.choices | ({} if self.scale == AUTO else {"prepare": scale})
+
+    def described(self) -> dict[str, str]:
+        """As a table's columns, without the count."""
+        reducer = self.reducer.described("reducer", without="n_components")
+        return {"scale": self.scale, "reducer": reducer, self.role: self.model.described(self.role)}
 
 
 @dataclass(frozen=True)
@@ -81,6 +118,7 @@ class Spec:
     reducer: Choice
     classifier: Choice
     regressor: Choice
+    choose: Choose
     study: Choice | None
     compute: Compute
     plot: Plot
@@ -97,6 +135,7 @@ class Spec:
             reducer=Choice.from_config(params["reducer"]),
             classifier=Choice.from_config(params["classifier"]),
             regressor=Choice.from_config(params["regressor"]),
+            choose=Choose(**params["choose"]),
             study=Choice.from_config(params["study"]) if params["study"]["_target_"] else None,
             compute=Compute(**params["compute"]),
             plot=Plot(**params["plot"]),
@@ -108,6 +147,13 @@ class Spec:
         role: Role = "regressor" if is_regression else "classifier"
         scale, window = self.prepare.scale, self.prepare.window
         return Method(scale, self.reducer, getattr(self, role), self.seed, role, window)
+
+    def following(self, settings: Recommendation) -> Self:
+        """With these in the place of its own."""
+        changes: dict[str, Any] = dict(settings)
+        if "prepare" in settings:
+            changes["prepare"] = replace(self.prepare, **settings["prepare"].options)
+        return replace(self, **changes)
 
     def check_metric(self, is_regression: bool) -> None:
         suited = get_args(NumberMetric if is_regression else ClassMetric)
@@ -124,7 +170,7 @@ class Spec:
 
 def settings(params: Params) -> Iterator[tuple[str, Any]]:
     """Each parameter that can change a result, under its name for `-S`."""
-    for group in ("dataset", "prepare", "reducer", "classifier", "regressor", "study", "plot"):
+    for group in ("dataset", "prepare", *ESTIMATOR_GROUPS, "choose", "study", "plot"):
         for key, value in params[group].items():
             if key == "name" and group in CHOICE_GROUPS:
                 yield group, value

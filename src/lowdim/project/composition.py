@@ -19,7 +19,6 @@ from yaml import YAMLError
 
 from lowdim.errors import LowdimError, suggest
 from lowdim.pipeline.catalogue import (
-    BUILT_IN,
     CHOICE_GROUPS,
     ESTIMATOR_GROUPS,
     GROUPS,
@@ -90,11 +89,19 @@ def load_as_hydra(path: Path) -> Any:
         raise LowdimError(f"{path} is not valid YAML. Correct it:\n{error}") from error
 
 
+def catalogue_for(root: Path | None, overrides: Sequence[str]) -> Catalogue:
+    if root:
+        return Catalogue(root / paths.CONF)
+    chosen = {key: name for key, _, name in (item.partition("=") for item in overrides)}
+    preset = chosen.get("experiment")
+    return Catalogue.for_data(chosen.get("dataset"), None if preset == "null" else preset)
+
+
 def compose_params(root: Path | None, overrides: Sequence[str] = ()) -> Params:
     """From a project's defaults, or without one from the package's."""
     for plugin in (CatalogueSource, CatalogueFirst):
         Plugins.instance().register(plugin)
-    conf = (root / paths.CONF).resolve() if root else BUILT_IN
+    conf = catalogue_for(root, overrides).own.resolve()
     try:
         with initialize_config_dir(str(conf), version_base=None):
             params = _values(compose("config", list(overrides)))
@@ -140,7 +147,7 @@ def command_for(root: Path, params: Params) -> str:
 
 def _refuse_a_slip(root: Path | None, overrides: Sequence[str]) -> None:
     """Hydra's own advice for these leads nowhere."""
-    catalogue, choices, options = Catalogue(root / paths.CONF if root else BUILT_IN), [], []
+    catalogue, choices, options = catalogue_for(root, overrides), [], []
     for override in OverridesParser.create().parse_overrides(list(overrides)):
         key, line = override.key_or_group, str(override.input_line)
         if override.is_sweep_override():

@@ -6,6 +6,7 @@ from pathlib import Path
 from lowdim.project import paths
 
 STAMPS = paths.OUTPUTS / "stamps"
+DECIDED = ("prepare", "reducer", "classifier", "regressor")  # the groups that `choose` can set
 _NUMERICS = ("numpy", "scipy", "scikit-learn")
 
 
@@ -15,6 +16,7 @@ class Stage:
     folder: Path
     reads: tuple[str, ...] = ()  # the stages whose folders it opens
     params: tuple[str, ...] = ()
+    follows: str | None = None  # the one group of the decision that it takes from `choose`
     packages: tuple[str, ...] = _NUMERICS  # beyond those of the classes that its params name
     report_folders: tuple[Path, ...] = ()
     files: tuple[Path, ...] = ()
@@ -29,6 +31,10 @@ class Stage:
         return *self.folders, *self.files, *self.in_git
 
     @property
+    def upstream(self) -> tuple[str, ...]:
+        return *self.reads, *["choose"] * bool(self.follows)
+
+    @property
     def stamp(self) -> Path:
         return STAMPS / f"{self.name}.json"
 
@@ -39,7 +45,8 @@ STAGES = {
     stage.name: stage
     for stage in (
         Stage("download", paths.OUTPUTS / "raw", params=("dataset",), packages=("numpy", "scipy")),
-        Stage("prepare", paths.OUTPUTS / "recipe", ("download",), ("prepare", "seed")),
+        Stage("choose", paths.OUTPUTS / "choice", ("download",), ("choose",)),
+        Stage("prepare", paths.OUTPUTS / "recipe", ("download",), ("prepare", "seed"), "prepare"),
         Stage(
             "cache",
             paths.OUTPUTS / "features",
@@ -51,24 +58,25 @@ STAGES = {
             paths.OUTPUTS / "reduced",
             reads=("download", "prepare", "cache"),
             params=("reducer", "seed", "compute.device"),
+            follows="reducer",
         ),
         Stage(
             "train",
             paths.OUTPUTS / "classifier",
-            reads=("download", "prepare", "cache", "reduce"),
+            reads=("download", "choose", "prepare", "cache", "reduce"),
             params=("classifier", "regressor", "calibrate", "seed", "compute.device"),
         ),
         Stage(
             "evaluate",
             paths.OUTPUTS / "evaluation",
-            reads=("download", "prepare", "cache", "reduce", "train"),
+            reads=("download", "choose", "prepare", "cache", "reduce", "train"),
             params=("metric", "seed", "compute.device"),
             in_git=(paths.METRICS, paths.CLASSES, paths.VARIANCE, paths.CONFUSION),
         ),
         Stage(
             "study",
             paths.OUTPUTS / "study",
-            reads=("download", "prepare", "cache"),
+            reads=("download", "choose", "prepare", "cache"),
             params=("study",),
             report_folders=(paths.STUDY_TABLES,),
             in_git=(paths.STUDY_METRICS, paths.SWEEP),
@@ -76,7 +84,7 @@ STAGES = {
         Stage(
             "plot",
             paths.OUTPUTS / "summary",
-            reads=("download", "prepare", "evaluate", "study"),
+            reads=("download", "choose", "prepare", "evaluate", "study"),
             params=("plot", "preset"),
             packages=("numpy", "matplotlib", "jinja2", "pillow"),
             report_folders=(paths.FIGURES,),
@@ -86,10 +94,15 @@ STAGES = {
 }
 
 
+def decided(group: str) -> Path:
+    """A file for each group, so that a stage runs again only if its own part has changed."""
+    return STAGES["choose"].folder / f"{group}.json"
+
+
 def with_upstream(names: tuple[str, ...]) -> list[Stage]:
     """These stages and all that lead to them, in order."""
     wanted = set(names)
     for stage in reversed(STAGES.values()):
         if stage.name in wanted:
-            wanted.update(stage.reads)
+            wanted.update(stage.upstream)
     return [stage for stage in STAGES.values() if stage.name in wanted]

@@ -5,7 +5,7 @@ import sys
 from sklearn.pipeline import Pipeline
 
 from lowdim.pipeline.preprocessor import assemble
-from lowdim.pipeline.recommendation import departures
+from lowdim.pipeline.recommendation import departures, settled
 from lowdim.project import advice, paths, stored
 from lowdim.project.workspace import Workspace
 
@@ -17,11 +17,12 @@ def fitted_model(workspace: Workspace) -> tuple[Pipeline, dict[str, str]]:
     dataset = stored.dataset(workspace)
     model = assemble(
         dataset.layout,
-        workspace.spec.method(dataset.is_regression),
+        workspace.spec.following(workspace.chosen).method(dataset.is_regression),
         workspace.load("prepare", "recipe"),
         workspace.load("reduce", "screening").familiar,
         workspace.load("reduce", "reducer"),
         workspace.load("train", "trained").model,
     )
     n_components = stored.sides(workspace, "reduce").train.shape[1]
-    return model, departures(workspace.params, advice.latest(workspace), n_components)
+    params = settled(workspace.params, workspace.chosen)
+    return model, departures(params, advice.latest(workspace), n_components)

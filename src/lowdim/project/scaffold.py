@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lowdim.errors import LowdimError, listing
-from lowdim.pipeline.catalogue import BUILT_IN
 from lowdim.project import paths
-from lowdim.project.composition import compose_params
+from lowdim.project.composition import catalogue_for, compose_params
 from lowdim.project.defaults import set_defaults
 from lowdim.project.git import ensure_identity, git
 from lowdim.storage.digests import PACKAGE, TEMPLATE
@@ -42,7 +41,8 @@ def draft(folder: Path, overrides: Sequence[str]) -> None:
         (folder / entry).parent.mkdir(parents=True, exist_ok=True)
         copy = shutil.copytree if template(entry).is_dir() else shutil.copyfile
         copy(template(entry), folder / entry)
-    shutil.copyfile(BUILT_IN / "config.yaml", folder / paths.CONF / "config.yaml")
+    defaults = catalogue_for(None, overrides).own
+    shutil.copyfile(defaults / "config.yaml", folder / paths.CONF / "config.yaml")
     set_defaults(folder, compose_params(folder, overrides))
 
 

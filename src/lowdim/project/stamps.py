@@ -8,7 +8,15 @@ import json
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from lowdim.pipeline.catalogue import BUILT_IN, Params, listed_choices
+from lowdim.pipeline.catalogue import (
+    BUILT_IN,
+    ESTIMATOR_GROUPS,
+    TRIED_BY_AUTO,
+    Params,
+    built_in_config,
+    is_open,
+    listed_choices,
+)
 from lowdim.pipeline.libraries import libraries_of, versions
 from lowdim.project import paths, seal
 from lowdim.project.graph import Stage
@@ -36,6 +44,7 @@ def make_stamp(stage: Stage, root: Path, params: Params, inputs: dict[str, Any])
         stamp["inputs"] = inputs
     if stage.name == "plot":  # the report's commands say what differs from the defaults
         code["conf"] = seal.hash_conf(root)
+    if stage.name == "plot" or _searches(values):
         code["built-in conf"] = hash_sources(PACKAGE, BUILT_IN.rglob("*.yaml"))
     return stamp
 
@@ -43,7 +52,10 @@ def make_stamp(stage: Stage, root: Path, params: Params, inputs: dict[str, Any])
 def code_of(stage: Stage, params: Params) -> set[Path]:
     """The files of this package that the stage runs with these parameters."""
     names = [f"lowdim.stages.{stage.name}"]
-    for target in _targets(_values(stage, params)):
+    values = _values(stage, params)
+    if stage.name == "choose" and not _searches(values):
+        return {PACKAGE / "stages/choose.py", *files_run_by(["lowdim.search.decision"])}  # idle
+    for target in _targets(values):
         if target.startswith("lowdim."):
             names.append(HOMES[target].module if target in HOMES else target)
         elif not target.startswith("sklearn."):
@@ -65,12 +77,22 @@ def _values(stage: Stage, params: Params) -> dict[str, Any]:
         used = params["study"].get("_uses_", ["reducer", "classifier"])
         keys += ["prepare", "seed", "compute.device", *used]
         keys += ["regressor", "metric", "calibrate"] * ("classifier" in used)
+    if stage.name == "choose" and any(is_open(params[group]) for group in ESTIMATOR_GROUPS):
+        keys += ["prepare", *ESTIMATOR_GROUPS, "metric", "seed", "compute.device"]
     known = params | {"compute.device": params["compute"].get("device")}
     return {key: known[key] for key in keys}
 
 
+def _searches(values: dict[str, Any]) -> bool:
+    return "metric" in values and "classifier" in values
+
+
 def _targets(values: dict[str, Any]) -> list[str]:
+    """`auto` stands for all that it tries, and any search may try those beside its own."""
     configs = [*values.values(), *(config for _, config in listed_choices(values.get("study", {})))]
+    for group, names in TRIED_BY_AUTO.items():
+        if _searches(values) or (group in values and values[group]["_target_"] is None):
+            configs += [built_in_config(group, name) for name in names]
     return [str(c["_target_"]) for c in configs if isinstance(c, dict) and c.get("_target_")]
 
 

@@ -25,11 +25,11 @@ from lowdim.storage.files import write_text
 
 # By layout. A file with another hash has the user's edits.
 _AS_MADE = {
-    paths.LAUNCHER: {1: "e6d9722d1fe30689", 2: "61b2609d2985fa5c"},
-    paths.PLUGIN: {1: "130ac41f9bf31702", 2: "78fdc4117e2e2310"},
-    paths.PIPELINE: {1: "ed032a891241a402", 2: "eea9a31d592dee5d"},
+    paths.LAUNCHER: {1: "e6d9722d1fe30689", 2: "61b2609d2985fa5c", 3: "8db6616be354217c"},
+    paths.PLUGIN: {1: "130ac41f9bf31702", 2: "78fdc4117e2e2310", 3: "ad1ff65234d22a65"},
+    paths.PIPELINE: {1: "ed032a891241a402", 2: "eea9a31d592dee5d", 3: "85429a1f2a9d295d"},
 }
-_STAGES = {1: layout_1.STAGES, 2: (*layout_1.STAGES, "show")}
+_STAGES = {1: layout_1.STAGES} | dict.fromkeys((2, 3), (*layout_1.STAGES, "show"))
 _PATH = re.compile(r"(?<![\w./~-])(\./)?((?:data|reports)/[\w./-]+)")
 
 
@@ -72,7 +72,7 @@ def _add_parameters(root: Path) -> Iterator[str]:
         return
     params, catalogue = read_yaml(root / paths.PARAMS), Catalogue(root / paths.CONF)
     new = {key: catalogue.read("config")[key] for key in SINGLES}
-    new["regressor"] = catalogue.usual("regressor")
+    new |= {group: catalogue.usual(group) for group in ("regressor", "choose")}
     if added := {key: value for key, value in new.items() if key not in params}:
         write_params(root, seal.resealed(params, params | added))
         yield f"Added {listing(added)} to {paths.PARAMS}."

@@ -10,9 +10,9 @@ from lowdim.errors import LowdimError
 from lowdim.pipeline.catalogue import Catalogue, Params
 from lowdim.pipeline.choice import Choice
 from lowdim.pipeline.inputs import input_paths
-from lowdim.pipeline.spec import Spec
+from lowdim.pipeline.spec import Recommendation, Spec
 from lowdim.project import layout, outputs, paths, seal, stamps
-from lowdim.project.graph import STAGES, Stage, with_upstream
+from lowdim.project.graph import DECIDED, STAGES, Stage, decided, with_upstream
 from lowdim.project.parameters import read_params
 from lowdim.storage.digests import hash_value
 from lowdim.storage.files import load
@@ -46,6 +46,13 @@ class Workspace:
     @cached_property
     def spec(self) -> Spec:
         return Spec.from_params(self.written_out)
+
+    @property
+    def chosen(self) -> Recommendation:
+        """What the `choose` stage put in the place of `auto`."""
+        files = {group: self.root / decided(group) for group in DECIDED}
+        configs = {group: json.loads(f.read_bytes()) for group, f in files.items() if f.exists()}
+        return {group: Choice.from_config(config) for group, config in configs.items() if config}
 
     @cached_property
     def home(self) -> Path:
@@ -84,7 +91,9 @@ class Workspace:
 
     def lineage(self, stage: Stage) -> dict[str, str]:
         records = {name: self.record(name) for name in stage.reads}
-        return {name: hash_value(record and vars(record)) for name, record in records.items()}
+        hashes = {name: hash_value(record and vars(record)) for name, record in records.items()}
+        part = self.chosen.get(stage.follows) if stage.follows else None
+        return hashes | ({"choose": hash_value(part.as_config())} if part else {})
 
     def is_fresh(self, stage: Stage) -> bool:
         record = self.record(stage.name)

@@ -19,9 +19,9 @@ def is_share(wanted: Wanted) -> bool:
     return isinstance(wanted, Real) and 0 < float(wanted) < 1
 
 
-def most_components(reducer: Any, X: Any, y: np.ndarray | None) -> int:
+def most_components(reducer: Any, shape: tuple[int, int], y: np.ndarray | None) -> int:
     """What a reducer can give on this data. A stock one is taken to give what PCA does."""
-    n_rows, n_features = X.shape
+    n_rows, n_features = shape
     if not hasattr(reducer, "most_components"):
         return int(min(n_rows - 1, n_features))
     return int(reducer.most_components(n_rows, n_features, 0 if y is None else len(np.unique(y))))

@@ -148,6 +148,8 @@ def _style(series: Series, number: int) -> dict[str, Any]:
     colour, marker = look(number)
     if series.look == "guide":
         return {"color": INK, "lw": 0.8, "ls": ":"}
+    if series.look == "ring":
+        return {"color": INK, "ls": "", "marker": "o", "ms": 11, "mfc": "none", "mew": 1.5}
     if series.look == "points":
         size = np.clip(60 / np.sqrt(len(series.x)), 2.5, 6)
         return {"color": colour, "ls": "", "marker": marker, "ms": size, "mew": 0, "alpha": 0.7}

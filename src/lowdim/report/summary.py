@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from lowdim.pipeline.catalogue import Params
-from lowdim.report.findings import model
+from lowdim.pipeline.recommendation import settled
+from lowdim.report.findings import choice, model
 from lowdim.report.findings.base import Findings
+from lowdim.search.decision import Decision
 from lowdim.views.account import Account
 from lowdim.views.exhibits import Exhibit
 
@@ -19,11 +21,13 @@ class Report:
     metrics: dict[str, Any]  # of the run's own model, as are the next
     account: Account
     own_exhibits: list[Exhibit]
+    decision: Decision
     study: Findings | None
     step_notes: list[str]
     versions: dict[str, str | None]
     data_hash: str
     command: str  # that reproduces the run, in the words of its front, as are the next
+    fixing: str | None  # what `auto` chose
     next_steps: dict[str, str]
     seconds: dict[str, float] = field(default_factory=dict)
 
@@ -33,16 +37,30 @@ class Report:
         return Path(dataset.get("path") or dataset["name"]).name
 
     @property
+    def settled(self) -> Params:
+        """With what `auto` chose in its place."""
+        return settled(self.params, self.decision.settings)
+
+    @property
     def findings(self) -> Findings:
         return self.study or self._own
 
     @property
     def aside(self) -> str | None:
-        return f"This run's own model: {self._own.headline}" if self.study else None
+        if not self.study:
+            return None
+        chosen = f" {choice.in_words(self.decision.evidence)}" if self.decision.evidence else ""
+        return f"This run's own model: {self._own.headline}{chosen}"
+
+    @property
+    def commands(self) -> dict[str, str]:
+        """By their purposes."""
+        fixing = {"Fix this choice": self.fixing} if self.fixing and not self.study else {}
+        return fixing | self.next_steps
 
     @property
     def exhibits(self) -> list[Exhibit]:
-        return self.findings.exhibits + self.own_exhibits
+        return (self.study.exhibits if self.study else []) + self._own.exhibits + self.own_exhibits
 
     @property
     def notes(self) -> list[str]:
@@ -50,7 +68,8 @@ class Report:
 
     @property
     def answer(self) -> str:
-        return f"{self.findings.headline}\n{self.findings.detail}"
+        fixing = [f"Fix this choice:  {self.fixing}"] * bool(self.fixing and not self.study)
+        return "\n".join([self.findings.headline, self.findings.detail, *fixing])
 
     def summary(self) -> str:
         steps = [f"{purpose}:  {command}" for purpose, command in self.next_steps.items()]
@@ -59,4 +78,6 @@ class Report:
 
     @cached_property
     def _own(self) -> Findings:
-        return model.explain(self.metrics, self.account, self.params)
+        evidence, account = self.decision.evidence, self.account
+        found = model.explain(self.metrics, account, self.settled, evidence)
+        return choice.explain(evidence, found, self.metrics, self.params) if evidence else found

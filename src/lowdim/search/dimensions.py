@@ -11,12 +11,15 @@ from lowdim.pipeline.spec import Method
 from lowdim.reducers.components import count_for_share, is_count, is_share, most_components
 from lowdim.reducers.spectrum import EXACT_SIDE
 
-_LADDER = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 512)
+LADDER = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 512)
 _GRID = "study.n_components"
+_TRAITS: dict[Any, Traits] = {}  # by class; a search asks for them thousands of times
 
 
 def reducer_traits(method: Method) -> Traits:
-    return traits(method.reducer.build(method.seed))
+    if (target := method.reducer.target) not in _TRAITS:
+        _TRAITS[target] = traits(method.reducer.build(method.seed))
+    return _TRAITS[target]
 
 
 def count_of(method: Method) -> int | None:
@@ -25,13 +28,32 @@ def count_of(method: Method) -> int | None:
     return wanted if is_count(wanted) else None
 
 
+def slice_of(method: Method) -> int | None:
+    """Its count, if a fit with more dimensions holds its own."""
+    return count_of(method) if reducer_traits(method).nested else None
+
+
+def family_of(method: Method) -> tuple[str, int, str]:
+    """Equal for methods that one fit of the reducer can serve."""
+    size = str(reducer_traits(method).size) if slice_of(method) else ""
+    return method.scale, method.window, method.reducer.key_without(size)
+
+
 def resized(method: Method, size: float) -> Method:
     option = {str(reducer_traits(method).size): size}
     return replace(method, reducer=method.reducer.with_options(**option))
 
 
-def limit_of(method: Method, X: Rows, y: Any) -> int:
-    return most_components(method.reducer.build(method.seed), X, y)
+def limit_of(method: Method, shape: tuple[int, int], y: Any) -> int:
+    return most_components(method.reducer.build(method.seed), shape, y)
+
+
+def check_count(method: Method, shape: tuple[int, int], y: Any) -> None:
+    if (wanted := count_of(method)) and wanted > (limit := limit_of(method, shape, y)):
+        raise LowdimError(
+            f"{wanted} components are asked for, and the reducer {method.reducer.name} gives "
+            f"at most {limit} here. Give counts from 1 to {limit}."
+        )
 
 
 def check_grid(grid: list[int | float] | None, method: Method) -> None:
@@ -55,7 +77,7 @@ def resolve_grid(
     grid: list[int | float] | None, method: Method, X: Rows, y: Any
 ) -> tuple[list[int], Any]:
     """The counts, rising, and for a nested reducer one fit that holds them all."""
-    limit, nested = limit_of(method, X, y), reducer_traits(method).nested
+    limit, nested = limit_of(method, X.shape, y), reducer_traits(method).nested
     counts = [int(value) for value in grid or [] if is_count(value)]
     shares = [value for value in grid or [] if is_share(value)]
     _require_at_most(counts, limit, f"the reducer {method.reducer.name} gives at most {limit} here")
@@ -75,7 +97,7 @@ def resolve_grid(
             counts = [rank]
         _require_at_most(counts, rank, f"the training rows have rank {rank}")
     if grid is None:
-        counts += [count for count in _LADDER if count < counts[0]]
+        counts += [count for count in LADDER if count < counts[0]]
     return sorted(set(counts)), reducer
 
 

@@ -10,7 +10,7 @@ from lowdim.datasets import splitting
 from lowdim.datasets.splitting import Split
 from lowdim.evaluation.predictions import Predictions
 from lowdim.search.outcomes import Outcome
-from lowdim.search.setting import Setting
+from lowdim.search.setting import Problem
 
 FOLDS = 5
 _FOLDS_UP_TO = 10_000  # training rows
@@ -24,14 +24,13 @@ def holds_out(split: Split, how: str) -> bool:
 
 
 def held_out_splits(
-    setting: Setting,
-    split: Split,
+    problem: Problem,
     how: str = "auto",
     folds: int = FOLDS,
     repeats: int | None = None,
 ) -> list[Split]:
-    """Of the training rows of `split`. Too few of them give none."""
-    dataset, seed = setting.prepared.dataset, setting.method.seed
+    """Of the training rows. Too few of them give none."""
+    dataset, split, seed = problem.dataset, problem.split, problem.seed
     if holds_out(split, how):
         return splitting.holdout(dataset, split, _HELD_OUT, seed)
     n_independent = splitting.count_independent(split)
@@ -44,7 +43,7 @@ def held_out_splits(
 
 
 def pooled(
-    setting: Setting, splits: Sequence[Split], outcomes: Sequence[Outcome]
+    problem: Problem, splits: Sequence[Split], outcomes: Sequence[Outcome]
 ) -> Predictions | None:
     """Over every held-out row of the splits, if there is one."""
     if not outcomes or any(outcome.predicted is None for outcome in outcomes):
@@ -54,9 +53,9 @@ def pooled(
         parts = [getattr(outcome, name) for outcome in outcomes]
         return None if any(part is None for part in parts) else np.concatenate(parts)
 
-    rows, groups = np.concatenate([split.test for split in splits]), setting.prepared.split.groups
-    return setting.task.predictions(
-        np.asarray(setting.prepared.dataset.labels_at(rows)),
+    rows, groups = np.concatenate([split.test for split in splits]), problem.split.groups
+    return problem.task.predictions(
+        np.asarray(problem.dataset.labels_at(rows)),
         np.asarray(joined("predicted")),
         scores=joined("scores"),
         probabilities=joined("probabilities"),

@@ -1,13 +1,32 @@
-"""The run that a search varies."""
+"""What candidates are tried on, and the run that a study varies."""
 
 from collections.abc import MutableMapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, Self
 
+from lowdim.datasets.dataset import Dataset
+from lowdim.datasets.splitting import Split
 from lowdim.evaluation.tasks import Task
 from lowdim.pipeline.preparing import Prepared
-from lowdim.pipeline.spec import Method, Spec
+from lowdim.pipeline.spec import Method
+from lowdim.search.decision import Evidence
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Raw rows, and how to judge predictions of them. Folds come from the training rows."""
+
+    dataset: Dataset
+    split: Split
+    task: Task
+    seed: int
+    calibrate: bool = False
+    checkpoints: MutableMapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, dataset: Dataset, split: Split, metric: str, seed: int, **more: Any) -> Self:
+        labels: Any = dataset.labels_at(split.train)
+        return cls(dataset, split, Task.of(labels, metric), seed, **more)
 
 
 @dataclass(frozen=True)
@@ -19,12 +38,14 @@ class Setting:
     metric: str = "auto"
     calibrate: bool = False
     checkpoints: MutableMapping[str, Any] = field(default_factory=dict)
+    evidence: Evidence | None = None  # if `auto` chose `method`, on these same training rows
+    given: Method | None = None  # and what it chose from
 
-    @classmethod
-    def of(cls, spec: Spec, prepared: Prepared, checkpoints: MutableMapping[str, Any]) -> Self:
-        method = spec.method(prepared.dataset.is_regression)
-        return cls(prepared, method, spec.metric, spec.calibrate, checkpoints)
+    @property
+    def n_rivals(self) -> int:
+        return self.evidence.n_candidates if self.evidence else 0
 
-    @cached_property
-    def task(self) -> Task:
-        return Task.of(self.prepared.labels.train, self.metric)
+    @property
+    def problem(self) -> Problem:
+        rows, more = self.prepared, {"calibrate": self.calibrate, "checkpoints": self.checkpoints}
+        return Problem.of(rows.dataset, rows.split, self.metric, self.method.seed, **more)

@@ -1,7 +1,5 @@
 """Fit the run's own model. Its probabilities, interval and cross-validation need folds too."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from lowdim.classifiers.calibrated import Calibrated
@@ -10,26 +8,30 @@ from lowdim.evaluation.predictions import Predictions
 from lowdim.numerics.blocks import Rows
 from lowdim.pipeline.modelling import Trained, fit_model
 from lowdim.pipeline.preparing import Prepared
-from lowdim.pipeline.spec import Spec
+from lowdim.pipeline.spec import Method, Spec
 from lowdim.regressors.bracketed import Bracketed
-from lowdim.search.setting import Setting
+from lowdim.search.decision import Evidence
+from lowdim.search.setting import Problem
 
 
-def train(spec: Spec, prepared: Prepared, reduced: Rows) -> Trained:
+def train(spec: Spec, prepared: Prepared, reduced: Rows, evidence: Evidence | None) -> Trained:
+    """`spec` has nothing `auto` left. The `evidence` of a search stands in for new folds."""
     if (labels := prepared.labels.train) is None:
         return Trained(None, None, None, [], None)
-    # The metric has no say in a fit.
-    setting = replace(Setting.of(spec, prepared, checkpoints={}), metric="auto")
-    split, is_regression = prepared.split, setting.task.is_regression
-    fitted = fit_model(setting.method, reduced, labels, split.groups_at(split.train))
+    split, is_regression = prepared.split, prepared.dataset.is_regression
+    method = spec.method(is_regression)
+    fitted = fit_model(method, reduced, labels, split.groups_at(split.train))
     model, notes, held_out = fitted.estimator, list(fitted.notes), None
-    if is_regression or spec.calibrate or split.is_too_small:
-        held_out, fault = _held_out(setting, spec.compute.scheduler)
-        if held_out and is_regression:
-            model = Bracketed.of(model, held_out.actual - held_out.predicted, held_out.n_groups)
-        elif held_out and spec.calibrate:
-            scores = np.asarray(held_out.scores)
-            model = Calibrated.of(model, scores, held_out.actual, held_out.rounds)
+    if evidence:
+        lessons, held_out = evidence.validation.predictions, evidence.nested
+        # The winner's own errors are too small, and without a signal its scores are only luck.
+        model = _wrapped(model, (is_regression and held_out) or lessons, evidence.has_signal)
+    elif is_regression or spec.calibrate or split.is_too_small:
+        # The metric has no say in a fit.
+        problem = Problem.of(prepared.dataset, split, "auto", spec.seed, calibrate=spec.calibrate)
+        held_out, fault = _held_out(problem, method, spec.compute.scheduler)
+        if held_out and (is_regression or spec.calibrate):
+            model = _wrapped(model, held_out)
         elif spec.calibrate and not is_regression:
             cure = Cure("use {}", "calibrate", False)
             raise LowdimError(
@@ -41,20 +43,30 @@ def train(spec: Spec, prepared: Prepared, reduced: Rows) -> Trained:
     return Trained(fitted.estimator, model, held_out, notes, fitted.seconds)
 
 
-def _held_out(setting: Setting, scheduler: str | None) -> tuple[Predictions | None, str]:
+def _wrapped(model: object, lessons: Predictions, has_signal: bool = True) -> object:
+    """With an interval, or with probabilities."""
+    if lessons.scores is None:
+        return Bracketed.of(model, lessons.actual - lessons.predicted, lessons.n_groups)
+    scores = lessons.scores if has_signal else np.zeros_like(lessons.scores)
+    return Calibrated.of(model, scores, lessons.actual, lessons.rounds)
+
+
+def _held_out(
+    problem: Problem, method: Method, scheduler: str | None
+) -> tuple[Predictions | None, str]:
     """Or else why there are none."""
     # Late, because most runs need no folds.
     from lowdim.numerics.workers import connect
     from lowdim.search.resampling import cross_calibrated, held_out_splits, pooled
     from lowdim.search.trials import run_trials
 
-    if not (splits := held_out_splits(setting, setting.prepared.split)):
+    if not (splits := held_out_splits(problem)):
         return None, "They are all one group."
-    rated = not setting.task.is_regression
+    rated = not problem.task.is_regression
     with connect(scheduler):
-        (outcomes,) = run_trials(setting, [setting.method], splits, rated=rated)
-    if (found := pooled(setting, splits, outcomes)) is None:
+        (outcomes,) = run_trials(problem, [method], splits, rated=rated)
+    if (found := pooled(problem, splits, outcomes)) is None:
         return None, f"One failed: {next(o.error for o in outcomes if o.error)}"
-    if setting.calibrate and rated:
-        found = pooled(setting, splits, cross_calibrated(splits, outcomes, found))
+    if problem.calibrate and rated:
+        found = pooled(problem, splits, cross_calibrated(splits, outcomes, found))
     return found, ""

@@ -1,56 +1,34 @@
-"""Fit and score many methods on many splits. Each split refits everything on its own rows."""
+"""The trial engine: many methods on many splits. Each split refits everything on its own rows."""
 
 import hashlib
-import io
-import pickle
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any
-
-import numpy as np
+from typing import Any, TypeAlias
 
 from lowdim.datasets.dataset import Dataset
 from lowdim.datasets.splitting import Split
-from lowdim.errors import LowdimError
-from lowdim.estimators import fitting
-from lowdim.evaluation import scores
 from lowdim.numerics import resources
-from lowdim.numerics.blocks import Rows, map_rows
+from lowdim.numerics.blocks import stored_width
 from lowdim.numerics.progress import progress
-from lowdim.pipeline import modelling
-from lowdim.pipeline.modelling import Reduced
-from lowdim.pipeline.preparing import Sides, prepare
+from lowdim.numerics.threads import serial_blas, stop_if_abandoned, thread_map
+from lowdim.pipeline.preparing import prepare
 from lowdim.pipeline.spec import Method
-from lowdim.search.dimensions import count_of, limit_of, reducer_traits, resized
+from lowdim.search import fits
+from lowdim.search.dimensions import family_of, slice_of
+from lowdim.search.fits import Projection, Wanted
 from lowdim.search.outcomes import Outcome
-from lowdim.search.setting import Setting
-from lowdim.storage.digests import hash_value
-from lowdim.views import planes
+from lowdim.search.setting import Problem
 
+_Trials: TypeAlias = dict[str, Method]  # by their keys in the checkpoints
+_Outcomes: TypeAlias = dict[str, Outcome]
 
-@dataclass(frozen=True)
-class _Projection:
-    """One split's rows through one fitted reducer, which many trials share."""
-
-    reduced: Reduced
-    labels: Sides
-    groups: np.ndarray | None  # of the training rows, as are the next
-    shades: np.ndarray | None
-    reconstruction_mse: float | None
-
-
-@dataclass(frozen=True)
-class _Wanted:
-    """What a trial gives beside its predictions."""
-
-    classes: np.ndarray | None  # scores and probabilities for each of these
-    pictures: bool  # and the reconstruction error
+# A fold within all three limits is small: one thread runs all its trials, by shortcuts.
+_SMALL_ROWS, _SMALL_SIDE, _SMALL_CELLS = 4096, 2048, 2**26
 
 
 def run_trials(
-    setting: Setting,
+    problem: Problem,
     candidates: Sequence[Method],
     splits: Sequence[Split],
     examine: bool = False,
@@ -58,178 +36,110 @@ def run_trials(
 ) -> list[list[Outcome]]:
     """Outcomes by candidate, then by split. Those in the checkpoints are not run again.
 
-    With `examine`, the last split also gets reconstruction errors and pictures in two dimensions.
-    Those that are `rated` get each class's scores and probabilities.
+    The problem's own split gets costs and, with `examine`, reconstruction errors and pictures in
+    two dimensions. Those that are `rated` get each class's scores and probabilities.
     """
-    families = list(_sharing_a_reducer(candidates))
-    for widest, _ in families:
-        _check_count(setting, widest)
-    names = [[c.scale, c.window, c.reducer.key, c.model.key, rated] for c in candidates]
-    branches, keys = [], []
-    for number, split in enumerate(splits):
-        closely = examine and number == len(splits) - 1
-        wanted = _Wanted(setting.task.classes if rated else None, closely)
+    dataset, done, keys = problem.dataset, problem.checkpoints, []
+    small, large, n_fits, most_bytes = list[Any](), list[Any](), 0, 0
+    for split in splits:
+        is_own, n_bytes = split is problem.split, _bytes_if_small(dataset, split)
+        classes = problem.task.classes if rated else None
+        wanted = Wanted(classes, is_own, is_own and examine, bool(n_bytes) and not is_own)
         rows = [hashlib.sha256(side.tobytes()).hexdigest() for side in (split.train, split.test)]
-        keys.append([hash_value([name, rows, closely]) for name in names])
-        for widest, members in families:
-            leaves = [
-                partial(_trial, keys[number][i], candidates[i], wanted)
-                for i in members
-                if keys[number][i] not in setting.checkpoints
+        place = hashlib.sha256(repr([rows, rated, is_own, wanted.pictures]).encode()).hexdigest()
+        keys.append([place[:24] + method.key for method in candidates])
+        trials = dict(zip(keys[-1], candidates, strict=True))
+        n_fits += sum(key not in done for key in trials)
+        for scaled in _grouped(trials, lambda method: (method.scale, method.window)):
+            families = [
+                (widest, todo)
+                for widest, members in _sharing_a_reducer(scaled)
+                if (todo := {key: method for key, method in members.items() if key not in done})
             ]
-            if leaves:
-                branches.append((partial(_project, split, widest, closely), leaves))
+            if wanted.is_quick and families:
+                small.append(partial(_small_fold, split, families, wanted))
+                most_bytes = max(most_bytes, n_bytes)
+                continue
+            for widest, todo in families:
+                leaves = [partial(_trials, {key: method}, wanted) for key, method in todo.items()]
+                large.append((partial(_projection, split, widest, wanted), leaves))
 
-    failed: dict[str, Outcome] = {}  # not saved, so that the next run tries them again
-    workers, dataset = resources.current().workers, setting.prepared.dataset
-    finished = (workers.map_branches if workers else _map_branches)(dataset, branches)
-    for key, outcome in progress(finished, "Fitting", sum(len(leaves) for _, leaves in branches)):
-        (failed if outcome.error else setting.checkpoints)[key] = outcome
-    return [
-        [failed.get(key) or setting.checkpoints[key] for key in row]
-        for row in zip(*keys, strict=True)
-    ]
+    failures: _Outcomes = {}  # not saved, so that the next run tries them again
+    with progress(None, "Fitting", n_fits) as bar, serial_blas:
+        for outcomes in _finished(dataset, small, large, most_bytes):
+            failures |= {key: outcome for key, outcome in outcomes.items() if outcome.error}
+            done.update({key: outcome for key, outcome in outcomes.items() if not outcome.error})
+            bar.update(len(outcomes))
+    return [[failures.get(key) or done[key] for key in row] for row in zip(*keys, strict=True)]
 
 
-def _check_count(setting: Setting, method: Method) -> None:
-    if not (wanted := count_of(method)):
+def _bytes_if_small(dataset: Dataset, split: Split) -> int:
+    n, side = len(split.train), min(len(split.train), dataset.rows.shape[1])
+    cells = (n + len(split.test)) * stored_width(dataset.rows)
+    is_small = n <= _SMALL_ROWS and side <= _SMALL_SIDE and cells <= _SMALL_CELLS
+    return (8 * cells + 48 * side * (n + len(split.test)) + 32 * resources.MB) * is_small
+
+
+def _grouped(trials: _Trials, kin: Callable[[Method], Hashable]) -> Iterable[_Trials]:
+    groups: dict[Hashable, _Trials] = defaultdict(dict)
+    for key, method in trials.items():
+        groups[kin(method)][key] = method
+    return groups.values()
+
+
+def _sharing_a_reducer(trials: _Trials) -> Iterator[tuple[Method, _Trials]]:
+    """Nested reducers that differ only in their count are fitted once, at the largest."""
+    for members in _grouped(trials, family_of):
+        by_count = sorted(members.items(), key=lambda item: slice_of(item[1]) or 0)
+        yield by_count[-1][1], dict(by_count)
+
+
+def _finished(
+    dataset: Dataset, small: list[Any], large: list[Any], small_bytes: int
+) -> Iterator[_Outcomes]:
+    if workers := resources.current().workers:
+        yield from workers.map_branches(dataset, [(None, small), *large])
         return
-    prepared = setting.prepared
-    if wanted > (limit := limit_of(method, prepared.features.train, prepared.labels.train)):
-        raise LowdimError(
-            f"The study asks for {wanted} components, and the reducer {method.reducer.name} gives "
-            f"at most {limit} here. Give counts from 1 to {limit}."
-        )
-
-
-def _map_branches(dataset: Dataset, branches: Sequence[Any]) -> Iterator[tuple[str, Outcome]]:
-    """One at a time, each with all the threads, so that its times are true."""
-    for project, leaves in branches:
+    yield from thread_map(lambda fold: fold(dataset), small, small_bytes)
+    for project, leaves in large:  # one at a time, with all the threads, so that times are true
         with resources.using(progress=False):
             projection = project(dataset)
         for leaf in leaves:
             with resources.using(progress=False):
-                result = leaf(projection)
-            yield result
+                outcomes = leaf(projection)
+            yield outcomes
 
 
-def _sharing_a_reducer(candidates: Sequence[Method]) -> Iterator[tuple[Method, list[int]]]:
-    """Nested reducers that differ only in their count are fitted once, at the largest."""
-    families = defaultdict(list)
-    for i, method in enumerate(candidates):
-        kin = resized(method, 1) if _slice_of(method) else method
-        families[kin.scale, kin.window, kin.reducer.key].append(i)
-    for members in families.values():
-        yield max((candidates[i] for i in members), key=lambda m: _slice_of(m) or 0), members
+@serial_blas
+def _small_fold(
+    split: Split, families: list[tuple[Method, _Trials]], wanted: Wanted, dataset: Dataset
+) -> _Outcomes:
+    """The families share a scaling, and so the features and their decomposition."""
+    prepared, outcomes = _attempt(prepare, dataset, split, families[0][0]), _Outcomes()
+    features = None if isinstance(prepared, Outcome) else fits.features_of(prepared)
+    for widest, trials in families:
+        shared = _attempt(fits.project, prepared, features, widest, wanted)
+        outcomes |= _trials(trials, wanted, shared)
+    return outcomes
 
 
-def _slice_of(method: Method) -> int | None:
-    return count_of(method) if reducer_traits(method).nested else None
+def _projection(
+    split: Split, method: Method, wanted: Wanted, dataset: Dataset
+) -> Projection | Outcome:
+    prepared = _attempt(prepare, dataset, split, method)
+    return _attempt(lambda p: fits.project(p, fits.features_of(p), method, wanted), prepared)
 
 
-def _project(
-    split: Split, method: Method, examine: bool, dataset: Dataset
-) -> _Projection | Outcome:
+def _trials(trials: _Trials, wanted: Wanted, shared: Projection | Outcome) -> _Outcomes:
+    return {key: _attempt(fits.trial, method, wanted, shared) for key, method in trials.items()}
+
+
+def _attempt(step: Callable[..., Any], *arguments: Any) -> Any:
+    """The step's result, or else the outcome of its failure, or of an earlier one."""
+    stop_if_abandoned()
+    if failure := next((given for given in arguments if isinstance(given, Outcome)), None):
+        return failure
     try:
-        prepared = prepare(dataset, split, method)
-        features, labels = prepared.features, prepared.labels
-        if wanted := count_of(method):
-            # A fold has fewer rows than the whole training set, and may allow fewer components.
-            method = resized(method, min(wanted, limit_of(method, features.train, labels.train)))
-        reduced, error = modelling.reduce(method, features, labels.train), None
-        if examine:
-            reducer = reduced.reducer.estimator
-            error = scores.reconstruction_mse(reducer, reduced.rows.scored, features.scored)
-    except Exception as failure:
-        return _failed(failure)
-    groups, shades = split.groups_at(split.train), dataset.shades_at(split.train)
-    return _Projection(reduced, labels, groups, shades, error)
-
-
-def _trial(
-    key: str, method: Method, wanted: _Wanted, shared: _Projection | Outcome
-) -> tuple[str, Outcome]:
-    if isinstance(shared, Outcome):
-        return key, shared
-    try:
-        return key, _fit_and_predict(method, wanted, shared)
-    except Exception as failure:
-        return key, _failed(failure)
-
-
-def _fit_and_predict(method: Method, wanted: _Wanted, shared: _Projection) -> Outcome:
-    whole, labels = shared.reduced, shared.labels
-    reducer, train, test = whole.reducer.estimator, whole.rows.train, whole.rows.test
-    if count := _slice_of(method):
-        reducer = reducer.truncated(count)
-        train, test = (map_rows(np.ascontiguousarray, X[:, :count]) for X in (train, test))
-    model = modelling.fit_model(method, train, labels.train, shared.groups)
-    predicted, seconds = modelling.predict(model.estimator, test)
-    unsliced = train.shape == whole.rows.train.shape
-    outcome = Outcome(
-        predicted=predicted,
-        predict_seconds=seconds,
-        n_components=train.shape[1],
-        explained_variance=scores.variance_kept(reducer),
-        reconstruction_mse=shared.reconstruction_mse if unsliced else None,
-        reduce_seconds=whole.reducer.seconds,
-        fit_seconds=model.seconds,
-        model_megabytes=_megabytes([reducer, model.estimator]),
-        notes=whole.reducer.notes + model.notes,
-    )
-    if wanted.classes is not None and predicted is not None:
-        outcome = replace(
-            outcome, **_ratings(model.estimator, test, wanted.classes, len(labels.train))
-        )
-    if not wanted.pictures or train.shape[1] != 2:
-        return outcome
-    classes = np.unique(labels.train if method.role == "classifier" else [])
-    sides = {"train": (train, labels.train), "test": (test, labels.test)}
-    return replace(
-        outcome,
-        embedding=planes.scatter("", train, labels.train, classes, shared.shades),
-        regions=planes.decision_planes(model.estimator, classes, **sides) if len(classes) else [],
-    )
-
-
-def _ratings(classifier: Any, X: Rows, classes: np.ndarray, n_train: int) -> dict[str, Any]:
-    """A fold may lack a rare class, which then gets a row's lowest score, and one row's share."""
-    known = np.searchsorted(classes, classifier.classes_)
-    found, shares = fitting.class_scores(classifier, X), fitting.probabilities(classifier, X)
-    table = np.repeat(found.min(axis=1, keepdims=True), len(classes), axis=1)
-    table[:, known] = found
-    if shares is None:
-        return {"scores": table}
-    probabilities = np.full(table.shape, unseen := 1 / (n_train + len(classes)))
-    probabilities[:, known] = shares * (1 - unseen * (len(classes) - len(known)))
-    return {"scores": table, "probabilities": probabilities}
-
-
-class _ArrayScale(pickle.Pickler):
-    """Weighs a model's arrays. The rest of a pickle is small, and differs between processes."""
-
-    size = 0
-
-    def persistent_id(self, value: Any) -> int | None:
-        if not isinstance(value, np.ndarray):
-            return None
-        self.size += value.nbytes
-        return 0
-
-
-def _megabytes(model: Any) -> float | None:
-    scale = _ArrayScale(io.BytesIO())
-    try:
-        scale.dump(model)
-    except (pickle.PicklingError, AttributeError):  # it holds a lambda or a local class
-        return None
-    return scale.size / resources.MB
-
-
-def _failed(failure: Exception) -> Outcome:
-    """A fault of the candidate marks its row. A fault of the machine stops the study."""
-    on_gpu = type(failure).__name__ == "OutOfMemoryError"
-    if on_gpu or isinstance(failure, OSError | MemoryError | resources.TooLarge):
-        raise failure
-    kind = "" if isinstance(failure, LowdimError) else f"{type(failure).__name__}: "
-    return Outcome(error=kind + " ".join(str(failure).split()))
+        return step(*arguments)
+    except Exception as error:
+        return fits.failed(error)

@@ -23,10 +23,12 @@ def run(job: Job) -> None:
         workspace.load("reduce", "screening"),
         workspace.load("train", "trained"),
     )
+    if evidence := workspace.load("choose", "decision").evidence:
+        found = found.with_more(evidence.metrics(), candidates=evidence.table())
     save_json(job.staging / paths.METRICS, found.metrics)
     for name, (path, columns) in _PLOTS.items():
         save_csv(job.staging / path, found.tables.get(name, []), columns)
-    for name in ("predictions", "selected", "outliers"):
+    for name in ("predictions", "selected", "outliers", "candidates"):
         save_csv(job.folder / f"{name}.csv", found.tables.get(name, []))
     job.save("metrics", rounded_metrics(found.metrics))
     job.save("account", found.account)

@@ -11,12 +11,15 @@ from typing import Any
 
 from lowdim.errors import LowdimError
 from lowdim.numerics import resources
+from lowdim.pipeline.catalogue import ESTIMATOR_GROUPS, is_open
 from lowdim.pipeline.spec import Spec
 from lowdim.project import outputs, paths, stamps
+from lowdim.project.checkpoints import Checkpoints
 from lowdim.project.concurrency import files_at_rest
 from lowdim.project.graph import FINGERPRINT, STAGES, Stage
 from lowdim.project.workspace import RECORD, Record, Workspace
 from lowdim.startup import import_scikit_learn
+from lowdim.storage.digests import hash_value
 from lowdim.storage.files import save, write_text
 from lowdim.storage.trees import unchanged
 
@@ -38,6 +41,24 @@ class Job:
     def folder(self) -> Path:
         return self.staging / self.stage.folder
 
+    @property
+    def settled(self) -> Spec:
+        """With what `choose` decided in the place of `auto`."""
+        return self.spec.following(self.workspace.chosen)
+
+    @property
+    def is_idle(self) -> bool:
+        return _is_idle(self.stage, self.workspace)
+
+    @contextmanager
+    def checkpoints(self) -> Iterator[Checkpoints]:
+        """They outlast an interruption, and go once the work is whole."""
+        key = hash_value([self.stamp, self.workspace.lineage(self.stage)])
+        if kept := Checkpoints(self.workspace.root / paths.SCRATCH / "checkpoints" / key):
+            print(f"Continuing after {len(kept):,} finished fit(s).", flush=True)
+        yield kept
+        kept.discard()
+
     def save(self, entry: str, value: Any) -> None:
         save(self.folder / f"{entry}.pickle", value)
 
@@ -54,9 +75,9 @@ def execute(name: str, root: Path) -> None:
         workspace = Workspace.open(root)
         outputs.verify(root, FINGERPRINT)
         stamp = _as_fingerprinted(stage, workspace)
-        workspace.require_fresh(*stage.reads)
-    idle = name == "study" and not workspace.spec.study
-    if name in ("reduce", "train", "evaluate", "study") and not idle:
+        workspace.require_fresh(*stage.upstream)
+    idle = _is_idle(stage, workspace)
+    if name in ("choose", "reduce", "train", "evaluate", "study") and not idle:
         import_scikit_learn()
     with (
         outputs.staged(root, stage) as staging,
@@ -74,6 +95,12 @@ def execute(name: str, root: Path) -> None:
     timings = {f"{what}_seconds": round(s, 3) for what, s in seconds.items() if s is not None}
     (root / paths.TIMINGS).mkdir(parents=True, exist_ok=True)
     write_text(root / paths.TIMINGS / f"{name}.json", json.dumps(timings) + "\n")
+
+
+def _is_idle(stage: Stage, workspace: Workspace) -> bool:
+    if stage.name == "choose":
+        return not any(is_open(workspace.params[group]) for group in ESTIMATOR_GROUPS)
+    return stage.name == "study" and not workspace.spec.study
 
 
 @contextmanager

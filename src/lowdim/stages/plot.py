@@ -5,13 +5,14 @@ from typing import Any
 
 from lowdim import __version__
 from lowdim.numerics import resources
-from lowdim.pipeline.recommendation import adopted
+from lowdim.pipeline.recommendation import adopted, fixed
 from lowdim.project import advice, paths, stored
 from lowdim.project.concurrency import files_at_rest
 from lowdim.project.graph import STAGES
 from lowdim.project.workspace import Workspace
 from lowdim.report.findings import explain
 from lowdim.report.summary import Report
+from lowdim.search.decision import Decision
 from lowdim.stages.job import Job
 from lowdim.startup import side_by_side
 from lowdim.storage.files import write_text
@@ -21,8 +22,9 @@ from lowdim.views.viewer import Viewer
 def run(job: Job) -> None:
     workspace, params = job.workspace, job.workspace.params
     with files_at_rest(workspace.root):
-        tasks: list[Any] = [_page_class, partial(_commands, workspace)]
-        Page, (command, next_steps) = side_by_side(tasks, resources.current().n_jobs)
+        decision = workspace.load("choose", "decision")
+        tasks: list[Any] = [_page_class, partial(_commands, workspace, decision)]
+        Page, (command, fixing, next_steps) = side_by_side(tasks, resources.current().n_jobs)
     records = [r for name in STAGES if name != job.stage.name and (r := workspace.record(name))]
     viewer = Viewer(stored.dataset(workspace), workspace.load("prepare", "recipe"))
     study = workspace.load("study", "result")
@@ -32,12 +34,14 @@ def run(job: Job) -> None:
         metrics=workspace.load("evaluate", "metrics"),
         account=workspace.load("evaluate", "account"),
         own_exhibits=workspace.load("evaluate", "exhibits"),
+        decision=decision,
         study=study and explain(study, viewer),
         step_notes=[note for record in records for note in record.notes],
         versions={"lowdim": __version__}
         | {name: v for record in records for name, v in record.stamp["libraries"].items()},
         data_hash=(workspace.folder("download") / "hash.txt").read_text(),
         command=command,
+        fixing=fixing,
         next_steps=next_steps,
     )
     page = Page(report)
@@ -54,12 +58,13 @@ def _page_class() -> Any:
     return Page
 
 
-def _commands(workspace: Workspace) -> tuple[str, dict[str, str]]:
-    """The one that repeats this run, and those that follow its advice."""
+def _commands(workspace: Workspace, decision: Decision) -> tuple[str, str | None, dict[str, str]]:
+    """To repeat this run, to fix its choice, and to follow its advice."""
     from lowdim.project.composition import command_for  # Hydra
 
     root, params, next_steps = workspace.root, workspace.params, {}
     if recommended := advice.of_this_run(workspace):
         next_steps["Adopt it"] = "lowdim adopt"
         next_steps["Or try it once"] = command_for(root, adopted(params, recommended))
-    return command_for(root, params), next_steps
+    fixing = command_for(root, fixed(params, decision.settings)) if decision.evidence else None
+    return command_for(root, params), fixing, next_steps

@@ -10,6 +10,6 @@ def run(job: Job) -> None:
     split = divide(dataset, job.spec)
     job.note(*split.notes)
     job.save("split", split)
-    recipe = learn_recipe(dataset, split, job.spec.method(dataset.is_regression))
+    recipe = learn_recipe(dataset, split, job.settled.method(dataset.is_regression))
     job.note(*recipe.notes)
     job.save("recipe", recipe)

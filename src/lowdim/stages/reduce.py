@@ -9,7 +9,7 @@ from lowdim.stages.job import Job
 
 def run(job: Job) -> None:
     prepared = stored.prepared(job.workspace)
-    method = job.spec.method(prepared.dataset.is_regression)
+    method = job.settled.method(prepared.dataset.is_regression)
     with connect(job.spec.compute.scheduler):
         reduced = reduce(method, prepared.features, prepared.labels.train)
     job.note(*reduced.notes)

@@ -3,14 +3,12 @@
 from typing import Any
 
 from lowdim.project import advice, paths
-from lowdim.project.checkpoints import Checkpoints
 from lowdim.report.tables import save_csv, save_json
 from lowdim.stages.job import Job
-from lowdim.storage.digests import hash_value
 
 
 def run(job: Job) -> None:
-    result: Any = _conduct(job) if job.spec.study else None
+    result: Any = _conduct(job) if not job.is_idle else None
     tables = result.tables() if result else {"none": []}
     metrics = {job.workspace.params["study"]["name"]: result.metrics()} if result else {}
     save_json(job.staging / paths.STUDY_METRICS, metrics)
@@ -27,12 +25,8 @@ def _conduct(job: Job) -> Any:
     from lowdim.project import stored
     from lowdim.studies.base import conduct
 
-    workspace = job.workspace
-    key = hash_value([workspace.stamp(job.stage), workspace.lineage(job.stage)])
-    if checkpoints := Checkpoints(workspace.root / paths.SCRATCH / "checkpoints" / key):
-        print(f"Continuing after {len(checkpoints)} finished fit(s).", flush=True)
-    with connect(job.spec.compute.scheduler):
-        result = conduct(job.spec, stored.prepared(workspace), checkpoints)
-    checkpoints.discard()
+    prepared, decision = stored.prepared(job.workspace), job.workspace.load("choose", "decision")
+    with job.checkpoints() as checkpoints, connect(job.spec.compute.scheduler):
+        result = conduct(job.spec, prepared, decision, checkpoints)
     job.note(*result.notes if result else [])
     return result

@@ -9,7 +9,8 @@ from lowdim.stages.job import Job
 
 def run(job: Job) -> None:
     reduced = stored.sides(job.workspace, "reduce").train
-    trained = train(job.spec, stored.prepared(job.workspace), reduced)
+    evidence = job.workspace.load("choose", "decision").evidence
+    trained = train(job.settled, stored.prepared(job.workspace), reduced, evidence)
     job.note(*trained.notes)
     job.save("trained", replace(trained, seconds=None))  # a time would never repeat
     job.seconds["fit"] = trained.seconds

@@ -4,8 +4,9 @@ from collections.abc import MutableMapping
 from typing import Any
 
 from lowdim.errors import Cure, LowdimError
-from lowdim.pipeline.preparing import Prepared
-from lowdim.pipeline.spec import Spec
+from lowdim.pipeline.preparing import Prepared, prepare
+from lowdim.pipeline.spec import Method, Spec
+from lowdim.search.decision import Decision
 from lowdim.search.setting import Setting
 from lowdim.studies.results import StudyResult
 
@@ -26,12 +27,16 @@ class Study:
     def check(self, spec: Spec) -> None:
         """Refuse a combination that makes no sense, before any data is read."""
 
+    def start(self, given: Method, decision: Decision) -> Method:
+        """The method that it varies, where something was `auto`."""
+        return decision.method if self.needs_labels and decision.method else given.as_usual()
+
     def run(self, setting: Setting) -> StudyResult:
         raise NotImplementedError
 
 
 def conduct(
-    spec: Spec, prepared: Prepared, checkpoints: MutableMapping[str, Any]
+    spec: Spec, prepared: Prepared, decision: Decision, checkpoints: MutableMapping[str, Any]
 ) -> StudyResult | None:
     """The spec's study, if it has one. Fits that are in `checkpoints` are not made again."""
     if spec.study is None:
@@ -40,4 +45,12 @@ def conduct(
     study.check_labels(prepared.dataset.labels is not None)
     if study.needs_labels:
         spec.check_metric(prepared.dataset.is_regression)
-    return study.run(Setting.of(spec, prepared, checkpoints))
+    given = spec.method(prepared.dataset.is_regression)
+    method = study.start(given, decision) if decision.method else given
+    if decision.method and method.scale != decision.method.scale:
+        prepared = prepare(prepared.dataset, prepared.split, method)
+    return study.run(
+        Setting(
+            prepared, method, spec.metric, spec.calibrate, checkpoints, decision.evidence, given
+        )
+    )

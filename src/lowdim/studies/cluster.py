@@ -36,7 +36,7 @@ class Cluster(Study):
     n_init: _Count = 10
 
     def check(self, spec: Spec) -> None:
-        method = spec.method(is_regression=False)
+        method = spec.method(is_regression=False).as_usual()
         if reducer_traits(method).needs_labels:
             raise LowdimError(
                 f"The reducer {method.reducer.name} learns from the labels, so clusters would find "
@@ -73,6 +73,7 @@ class Cluster(Study):
             sizes=np.bincount(members["train"], minlength=used.k),
             mean_pictures=mean_pictures,
             scatter=scatter,
+            recipe=prepared.recipe,
             notes=reduced.reducer.notes,
         )
 

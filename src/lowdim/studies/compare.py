@@ -1,8 +1,6 @@
 """Reducers against models on the same rows, and which of the gaps are real."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import product
 from math import comb
 from typing import Annotated, Any
 
@@ -12,14 +10,16 @@ from lowdim.errors import Cure, LowdimError, listing, spell
 from lowdim.evaluation.scores import Table, class_report, confusion
 from lowdim.evaluation.statistics import holm
 from lowdim.evaluation.tasks import Score
-from lowdim.pipeline.catalogue import LISTS_OF_CHOICES
+from lowdim.pipeline.catalogue import AUTO, LISTS_OF_CHOICES, is_open
 from lowdim.pipeline.choice import Choice
 from lowdim.pipeline.preparing import Prepared
-from lowdim.pipeline.spec import Spec
-from lowdim.search.choosing import first_good_enough
-from lowdim.search.outcomes import Standing
-from lowdim.search.setting import Setting
-from lowdim.search.validation import Validated, beats_guessing, standings, validated
+from lowdim.pipeline.spec import Choose, Method, Spec
+from lowdim.search.automatic import winner
+from lowdim.search.choosing import validated
+from lowdim.search.scoring import beats_guessing
+from lowdim.search.setting import Problem, Setting
+from lowdim.search.space import built_in
+from lowdim.search.validation import Validated, standings
 from lowdim.studies.base import Study
 from lowdim.studies.results import CompareResult, Verdict
 
@@ -42,33 +42,26 @@ class Compare(Validated, Study):
                     f"{spell(f'study.{option}')} repeats an entry: {listing(labels)}. Remove it."
                 )
 
-    def choose(self, found: Sequence[Standing]) -> int:
-        scores = validated(found)
-        by_size = sorted(scores, key=lambda i: (found[i].n_components, -scores[i].merit))
-        return first_good_enough({i: scores[i] for i in by_size}, None)
-
     def run(self, setting: Setting) -> CompareResult:
-        splits, role = self.validation_splits(setting), setting.method.role
-        pairs = list(product(self.reducers, getattr(self, f"{role}s")))
-        labels = [(reducer["_label_"], model["_label_"]) for reducer, model in pairs]
-        candidates = [
-            replace(setting.method, reducer=Choice.from_config(r), model=Choice.from_config(m))
-            for r, m in pairs
-        ]
+        problem, role = setting.problem, setting.method.role
+        splits, pairs = self.validation_splits(problem), self._pairs(setting, problem)
+        labels, candidates = list(pairs), list(pairs.values())
         found = standings(setting, candidates, splits, examine=True)
         scores, tests = validated(found), {i: s.test for i, s in enumerate(found) if s.test}
         if not (ranking := scores or tests):
             raise LowdimError(
-                f"The test rows give no {setting.task.metric.title}.",
+                f"The test rows give no {problem.task.metric.title}.",
                 Cure("use {}", "study.validation", "auto"),
             )
         leader = max(ranking, key=lambda i: (ranking[i].merit, -found[i].n_components))
         verdicts = _against_leader(tests or scores, leader, independent=bool(scores and tests))
-        has_signal = beats_guessing(ranking[leader], len(ranking))
+        has_signal = beats_guessing(ranking[leader], len(ranking) + setting.n_rivals)
         return CompareResult(
             standings=found,
             held_out=[len(split.test) for split in splits],
-            cross_validated=self.cross_validated(setting, candidates),
+            cross_validated=self.cross_validated(
+                setting, lambda inner: list(self._pairs(setting, inner).values())
+            ),
             best=leader,
             has_signal=has_signal,
             chosen=self.choose(found) if scores and has_signal else None,
@@ -80,6 +73,26 @@ class Compare(Validated, Study):
                 for row in _class_report(setting.prepared, found[i].final.predicted)
             ],
         )
+
+    def _pairs(self, setting: Setting, problem: Problem) -> dict[tuple[str, str], Method]:
+        """By their labels. What an entry leaves to `auto` is chosen on the problem's own rows."""
+        own, pairs = setting.method, dict[tuple[str, str], Method]()
+        for entry in self.reducers:
+            method = replace(own, reducer=Choice.from_config(entry), model=built_in(own.role, AUTO))
+            if setting.given and method.reducer == setting.given.reducer:
+                method = replace(method, reducer=own.reducer)
+            elif is_open(entry):
+                method = _resolved(method, problem)
+            for model in getattr(self, f"{own.role}s"):
+                pair = _resolved(replace(method, model=Choice.from_config(model)), problem)
+                if not is_open(entry) or pair not in pairs.values():
+                    pairs[entry["_label_"], model["_label_"]] = pair
+        return pairs
+
+
+def _resolved(method: Method, problem: Problem) -> Method:
+    found = winner(method, problem, Choose("quick")) if method.is_open else None
+    return found.method if found else method.as_usual()
 
 
 def _against_leader(scores: dict[int, Score], leader: int, independent: bool) -> dict[int, Verdict]:

@@ -29,7 +29,7 @@ class Denoise(Study):
     n_components: Annotated[list[int | float], MinLen(1)] | None = None
 
     def check(self, spec: Spec) -> None:
-        check_grid(self.n_components, method := spec.method(is_regression=False))
+        check_grid(self.n_components, method := spec.method(is_regression=False).as_usual())
         if not ((can := reducer_traits(method)).invertible and can.nested) or can.needs_labels:
             raise LowdimError(
                 f"This study reconstructs its rows without labels, which the reducer "
@@ -66,6 +66,7 @@ class Denoise(Study):
             best_method=resized(method, best.n_components),
             as_configured=found[own],
             examples={"clean": clean[side][rows], "noisy": noisy[side][rows], "restored": restored},
+            recipe=setting.prepared.recipe,
             notes=configured.notes,
         )
 

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from lowdim.datasets.recipe import Recipe
 from lowdim.evaluation.metric import Metric
 from lowdim.evaluation.scores import Table
 from lowdim.evaluation.tasks import Score
@@ -20,6 +21,7 @@ Option: TypeAlias = tuple[str, str]  # a config group, and an option in it
 
 class StudyResult:
     notes: list[str]
+    recipe: Recipe | None = None  # of the features that it shows, which `auto` may not have chosen
 
     def metrics(self) -> dict[str, Any]:
         raise NotImplementedError
@@ -56,7 +58,7 @@ class Ranking(StudyResult):
         return self.standings[0].method.role
 
     def recommended(self) -> Recommendation:
-        return {} if self.chosen is None else self.standings[self.chosen].method.choices
+        return {} if self.chosen is None else self.standings[self.chosen].method.settings
 
     def _scores(self, place: int | None) -> dict[str, Any]:
         """Of that candidate, and of the study itself."""
@@ -72,6 +74,8 @@ class SweepResult(Ranking):
     counts: list[int]
     max_loss: float | None
     are_features: bool  # what is counted; else components
+    is_mixed: bool = False  # each count has the best of the leaders of `auto`
+    linear: Standing | None = None  # a quick linear model, if it does clearly better
 
     def metrics(self) -> dict[str, Any]:
         metrics: dict[str, Any] = {"n_points": len(self.counts)}
@@ -86,6 +90,7 @@ class SweepResult(Ranking):
     def tables(self) -> dict[str, Table]:
         rows = [
             {"n_components": count}
+            | (standing.method.described() if self.is_mixed else {})
             | standing.columns("validation", "test")
             | {"explained_variance": standing.final.explained_variance}
             | standing.final.costs()
@@ -146,7 +151,7 @@ class CompareResult(Ranking):
 
 @dataclass(frozen=True, kw_only=True)
 class SearchResult(Ranking):
-    """Only the best candidate was fitted on all training rows, and tested."""
+    """Only the best and the chosen candidate were fitted on all training rows, and tested."""
 
     best: int
     axes: dict[Option, list[Any]]
@@ -197,6 +202,7 @@ class ClusterResult(StudyResult):
     mean_pictures: np.ndarray | None  # as features, if the rows are images
     scatter: Plane | None
     notes: list[str]
+    recipe: Recipe
 
     def metrics(self) -> dict[str, Any]:
         return {"recommended_k": self.best.k, "elbow_k": self.elbow} | self.used.row()
@@ -226,6 +232,7 @@ class DenoiseResult(StudyResult):
     as_configured: Restoration
     examples: dict[str, np.ndarray]  # the same few rows: clean, noisy and restored
     notes: list[str]
+    recipe: Recipe
 
     def metrics(self) -> dict[str, Any]:
         return {

@@ -1,6 +1,5 @@
 """A validated grid over the options of the reducer and of the model."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
@@ -11,11 +10,12 @@ from annotated_types import MinLen
 from lowdim.errors import Cure, LowdimError
 from lowdim.pipeline.catalogue import ESTIMATOR_GROUPS
 from lowdim.pipeline.spec import Method, Spec
-from lowdim.search.choosing import best_of
-from lowdim.search.dimensions import limit_of, reducer_traits
-from lowdim.search.outcomes import Standing
+from lowdim.search.choosing import best_of, validated
+from lowdim.search.decision import Decision
+from lowdim.search.dimensions import count_of, limit_of, reducer_traits
+from lowdim.search.scoring import beats_guessing
 from lowdim.search.setting import Setting
-from lowdim.search.validation import Validated, beats_guessing, standings, validated
+from lowdim.search.validation import Validated, standings
 from lowdim.studies.base import Study
 from lowdim.studies.results import Option, SearchResult
 
@@ -42,7 +42,7 @@ _USUAL: dict[str, dict[str, list[Any]]] = {
         "alpha": [0.0001, 0.001, 0.01, 0.1, 1],
     },
 }
-_USUAL_COUNTS = [1, 2, 4, 8, 16, 32]  # for a reducer that takes no share
+_USUAL_COUNTS = [1, 2, 4, 8, 16, 32]  # for a reducer that takes no share, or that `auto` chose
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,26 +63,39 @@ class Search(Validated, Study):
         for group, grid in self._given().items():
             for option, values in grid.items():
                 for value in values:
-                    getattr(spec, group).with_options(**{option: value}).check(f"study.{group}")
+                    getattr(spec, group).as_usual(group).with_options(**{option: value}).check(
+                        f"study.{group}"
+                    )
 
-    def choose(self, found: Sequence[Standing]) -> int:
-        return best_of(validated(found))
+    def start(self, given: Method, decision: Decision) -> Method:
+        """A grid for what is `auto` is for the usual choice, whose options it names."""
+        usual, chosen = given.as_usual(), super().start(given, decision)
+        if given.reducer.is_auto and self.reducer is not None:
+            chosen = replace(chosen, scale=usual.scale, reducer=usual.reducer)
+        elif given.reducer.is_auto and decision.evidence and not self._given():
+            leaders = decision.evidence.leaders().values()
+            chosen = chosen if count_of(chosen) else next(filter(count_of, leaders), usual)
+        has_grid = given.model.is_auto and given.role in self._given()
+        return replace(chosen, model=usual.model) if has_grid else chosen
 
     def run(self, setting: Setting) -> SearchResult:
-        splits, axes = self.validation_splits(setting), self._axes(setting)
+        splits, axes = self.validation_splits(setting.problem), self._axes(setting)
         points = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
         candidates = [_varied(setting.method, point) for point in points]
         found = standings(setting, candidates, splits, test=False)
-        scores, winner = validated(found), self.choose(found)
-        (found[winner],) = standings(setting, [candidates[winner]], splits, examine=True)
-        has_signal = beats_guessing(scores[winner], len(scores))
+        best, chosen = best_of(scores := validated(found)), self.choose(found)
+        if scores[chosen].merit == scores[best].merit:
+            best = chosen
+        for place in {best, chosen}:
+            (found[place],) = standings(setting, [candidates[place]], splits, examine=True)
+        has_signal = beats_guessing(scores[best], len(scores) + setting.n_rivals)
         return SearchResult(
             standings=found,
             held_out=[len(split.test) for split in splits],
-            cross_validated=self.cross_validated(setting, candidates),
-            best=winner,
+            cross_validated=self.cross_validated(setting, lambda _: candidates),
+            best=best,
             has_signal=has_signal,
-            chosen=winner if has_signal else None,
+            chosen=chosen if has_signal else None,
             axes=axes,
             points=points,
         )
@@ -119,10 +132,11 @@ def _usual_grids(setting: Setting) -> dict[str, dict[str, list[Any]]]:
             item for item in _USUAL[group].items() if item[0] != "alpha" or choice.accepts("kernel")
         )
         grids[group] = dict([item for item in usual if choice.accepts(item[0])][:1])
-    if "n_components" in grids["reducer"] and not reducer_traits(method).takes_shares:
-        limit = limit_of(method, prepared.features.train, prepared.labels.train)
+    by_counts = setting.evidence or not reducer_traits(method).takes_shares
+    if "n_components" in grids["reducer"] and by_counts:
+        limit = limit_of(method, prepared.features.train.shape, prepared.labels.train)
         grids["reducer"] = {"n_components": [count for count in _USUAL_COUNTS if count <= limit]}
-    weighs_classes = setting.task.metric.name in ("balanced_accuracy", "macro_f1")
+    weighs_classes = setting.problem.task.metric.name in ("balanced_accuracy", "macro_f1")
     if weighs_classes and method.model.accepts("class_weight"):
         grids[method.role] = {"class_weight": [None, "balanced"]} | grids[method.role]
     return grids

@@ -25,7 +25,7 @@ class Series:
     y: Any
     low: Any = None
     high: Any = None
-    look: Literal["line", "curve", "points", "guide"] = "line"  # a curve has no markers
+    look: Literal["line", "curve", "points", "guide", "ring"] = "line"  # a curve has no markers
 
 
 @dataclass(frozen=True)

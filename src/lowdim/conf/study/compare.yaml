@@ -2,7 +2,10 @@
 name: compare
 _target_: lowdim.studies.compare.Compare
 _uses_: [reducer, classifier]
-reducers: [none, null]  # names, null for the run's own, or {name: pca, n_components: 10}
+reducers:  # names, null for the run's own, or a name with options
+  - none
+  - null
+  - {name: pca, n_components: auto}
 classifiers: [svc, logistic, knn, forest]
 regressors: [ridge, svr, knn, forest]  # in their place, for a quantity
 validation: auto  # folds up to 10,000 training rows, holdout beyond; or none

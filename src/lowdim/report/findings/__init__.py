@@ -18,4 +18,4 @@ _EXPLAIN: dict[type, Callable[[Any, Viewer], Findings]] = {
 
 
 def explain(result: results.StudyResult, viewer: Viewer) -> Findings:
-    return _EXPLAIN[type(result)](result, viewer)
+    return _EXPLAIN[type(result)](result, Viewer(viewer.dataset, result.recipe or viewer.recipe))

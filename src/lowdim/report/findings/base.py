@@ -8,6 +8,7 @@ import numpy as np
 
 from lowdim.evaluation.metric import Metric
 from lowdim.evaluation.statistics import Estimate
+from lowdim.search.choosing import MOST_LOSS, allowed_loss
 from lowdim.studies.results import Ranking
 from lowdim.views.exhibits import Exhibit, Series, Table
 
@@ -54,6 +55,14 @@ def by_validation(result: Ranking) -> str:
     rounds = next(s.validation.predictions.rounds for s in result.standings if s.validation)
     repeated = f", repeated {rounds} times" * (rounds > 1)
     return f"By {len(result.held_out) // rounds}-fold validation on the training rows{repeated}"
+
+
+def usual_loss(result: Ranking) -> str:
+    """The smaller of the two limits that the selection rule sets by default."""
+    best = result.standings[result.best or 0].validation
+    if best and allowed_loss(best, None) < allowed_loss(best, MOST_LOSS):
+        return "one standard error"
+    return f"{MOST_LOSS:.0%}" if result.metric.is_error else f"{MOST_LOSS:g}"
 
 
 def validation_text(result: Ranking, place: int) -> str:

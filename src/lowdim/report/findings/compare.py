@@ -12,6 +12,7 @@ from lowdim.report.findings.base import (
     of_ranking,
     on_test_rows,
     score_series,
+    usual_loss,
     validation_text,
 )
 from lowdim.studies.results import CompareResult
@@ -48,7 +49,7 @@ def _detail(result: CompareResult) -> str:
     detail += on_test_rows(result, result.best)
     if result.chosen is not None and result.chosen != result.best:
         detail += (
-            f" Choose {result.names[result.chosen]}: it validates within one standard error of "
+            f" Choose {result.names[result.chosen]}: it validates within {usual_loss(result)} of "
             f"that, with {result.standings[result.chosen].final.n_components:,} dimensions instead "
             f"of {leader.final.n_components:,}."
         )

@@ -7,16 +7,20 @@ from lowdim.errors import Cure, advise, listing, spell
 from lowdim.evaluation.metric import Metric
 from lowdim.evaluation.statistics import Estimate
 from lowdim.evaluation.tasks import METRICS
-from lowdim.pipeline.catalogue import Catalogue, Params
+from lowdim.pipeline.catalogue import AUTO, Catalogue, Params
 from lowdim.report.findings.base import Findings, capital, disagreement
+from lowdim.search.decision import Evidence
 from lowdim.views.account import Account
 
 _NEGLECT = 0.05  # by which accuracy is above balanced accuracy
 _LEAST_TEST_ROWS = 10  # for their score to be the headline
+_LEAST_AFTER_A_SEARCH = 30
 _MANY_UNFAMILIAR = 0.15  # of the test rows
 
 
-def explain(metrics: dict[str, Any], account: Account, params: Params) -> Findings:
+def explain(
+    metrics: dict[str, Any], account: Account, params: Params, evidence: Evidence | None
+) -> Findings:
     context = f"Reducer {params['reducer']['name']}"
     if "explained_variance" in metrics:
         context += f", explained variance {metrics['explained_variance']:.4f}"
@@ -28,7 +32,8 @@ def explain(metrics: dict[str, Any], account: Account, params: Params) -> Findin
 
     metric, context = account.metric, f"{context}; {account.role} {params[account.role]['name']}"
     test, cv = (_estimate(metrics, prefix + metric.name) for prefix in ("", "cv_"))
-    by_test = bool(test) and not (cv and metrics["n_test"] < _LEAST_TEST_ROWS)
+    least = _LEAST_AFTER_A_SEARCH if evidence else _LEAST_TEST_ROWS
+    by_test = bool(test) and not (cv and metrics["n_test"] < least)
     if not (main := test if by_test else cv):
         why = "The test rows give" if "n_test" in metrics else "There are no test rows, and so"
         detail = f"{context}. {why} no {metric.title}.{selected}"
@@ -36,20 +41,25 @@ def explain(metrics: dict[str, Any], account: Account, params: Params) -> Findin
 
     title = capital(metric.title) if by_test else f"Cross-validated {metric.title}"
     headline = f"{title} {metric.with_interval(main)} with {account.kept}"
-    baseline = metric.text(metrics[f"{'' if by_test else 'cv_'}baseline_{metric.name}"])
+    baseline = metrics[f"{'' if by_test else 'cv_'}baseline_{metric.name}"]
     rows = f"{metrics['n_test']:,} test" if by_test else f"{metrics['n_train']:,} held-out"
-    detail = f"{context}; {rows} rows, on which guessing scores {baseline}."
+    detail = f"{context}; {rows} rows, on which guessing scores {metric.text(baseline)}."
     detail += _beside(metrics, account, metric) if by_test else ""
     if "interval_half_width" in metrics:
         half = METRICS["mae"].text(metrics["interval_half_width"])
         detail += f" Nine in ten predictions should be within {half}."
     if test and cv and by_test:
-        detail += f" Cross-validated on the training rows, it scores {metric.with_interval(cv)}."
+        how = "With the choice made again in each fold" if evidence else "Cross-validated"
+        detail += f" {how} on the training rows, it scores {metric.with_interval(cv)}."
         notes += disagreement(metric, cv, test)
     elif test and cv:
         detail += f" On the {metrics['n_test']} test row(s) it scores {metric.text(test.value)}."
-    if not account.ahead:
+    if evidence and not by_test:
+        detail += " The cross-validation makes the whole choice again in each fold."
+    has_signal = evidence and evidence.has_signal
+    if not account.ahead and not (has_signal and metric.merit(main.value) > metric.merit(baseline)):
         headline += ": not measurably better than guessing"
+        headline = f"It found no signal. {headline}" if evidence and not has_signal else headline
     elif by_test and "test" not in account.ahead:
         detail += " That is better than guessing, which the test rows alone cannot show."
     notes += _hints(metrics, account, params, main)
@@ -63,7 +73,7 @@ def _hints(metrics: dict[str, Any], account: Account, params: Params, main: Esti
         cure = Cure("to find more of them, use {}", "classifier.class_weight", "balanced")
         hints.append(advise("The classifier gives little weight to the rare classes.", cure))
     (other,) = {"classifier", "regressor"} - {account.role}
-    if params[other] != Catalogue().usual(other):
+    if params[other]["name"] != AUTO and params[other] != Catalogue().usual(other):
         labels = "classes" if other == "regressor" else "a quantity"
         cause = f"The labels are {labels}, so {spell(other, params[other]['name'])} plays no part."
         hints.append(advise(cause, Cure("choose the model with {}", str(account.role))))
@@ -72,7 +82,7 @@ def _hints(metrics: dict[str, Any], account: Account, params: Params, main: Esti
         cause = (
             f"Most of the variance is in {count} component(s), but fainter ones may predict more."
         )
-        hints.append(advise(cause, Cure("find out with {}", "study", "sweep")))
+        hints.append(advise(cause, Cure("find out with {}", "reducer", AUTO)))
     return hints
 
 

@@ -11,6 +11,7 @@ from lowdim.report.findings.base import (
     by_validation,
     of_ranking,
     on_test_rows,
+    usual_loss,
     validation_text,
 )
 from lowdim.search.outcomes import Outcome
@@ -28,6 +29,12 @@ def explain(result: SearchResult, viewer: Viewer) -> Findings:
     detail += on_test_rows(result, best)
     if final.reconstruction_mse is not None:
         detail += f" Its reconstruction error is {final.reconstruction_mse:.5g}."
+    if (chosen := result.chosen) is not None and chosen != best:
+        detail += (
+            f" Choose {_setting_text(result.points[chosen], groups=True)}: it validates within "
+            f"{usual_loss(result)} of that, with {result.standings[chosen].n_components:,} "
+            f"dimensions instead of {final.n_components:,}."
+        )
     return of_ranking(
         result,
         f"{_setting_text(result.points[best], groups=True)} is the best of {len(table)}.",

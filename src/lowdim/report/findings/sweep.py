@@ -1,5 +1,8 @@
 """A sweep, in words and curves."""
 
+from dataclasses import replace
+
+from lowdim.errors import Cure, advise
 from lowdim.report.findings.base import (
     Findings,
     by_validation,
@@ -8,6 +11,7 @@ from lowdim.report.findings.base import (
     of_ranking,
     on_test_rows,
     score_series,
+    usual_loss,
     validation_text,
 )
 from lowdim.studies.results import SweepResult
@@ -22,16 +26,21 @@ def explain(result: SweepResult, viewer: Viewer) -> Findings:
         headline = f"Test {metric.title} from {counts[0]} to {counts[-1]} dimensions."
         why = ", because a choice must not rest on test rows" if best is None else ""
         detail = f"There is no recommendation{why}."
-        return of_ranking(result, headline, detail, _exhibits(result, table, {}))
+        found = of_ranking(result, headline, detail + _linear(result), _exhibits(result, table, {}))
+        if result.linear:  # then there is a signal, which this model misses
+            name = result.standings[0].method.model.name
+            return replace(found, headline=f"With {name}, no count does better than guessing.")
+        return found
     largest = next(row for row in reversed(table) if not row["error"])
-    rule = _allowed_loss(result) or "one standard error"
+    rule = _allowed_loss(result) or usual_loss(result)
     why = f"the fewest within {rule} of the best, {validation_text(result, best)} at {counts[best]}"
     why = f"the best, and no fewer come within {rule} of it" if best == chosen else why
     return of_ranking(
         result,
         _headline(result, table[chosen], largest, viewer),
         f"{by_validation(result)}, they score {validation_text(result, chosen)}: {why}."
-        + on_test_rows(result, chosen, "they score"),
+        + on_test_rows(result, chosen, "they score")
+        + _linear(result),
         _exhibits(result, table, {f"recommended: {counts[chosen]}": counts[chosen]}),
     )
 
@@ -57,7 +66,20 @@ def _headline(result: SweepResult, chosen: dict, largest: dict, viewer: Viewer) 
         answer += (
             f", and predict{ending} {slow / quick:.0f}x faster than {largest['n_components']:,}"
         )
-    return f"{answer}."
+    method = result.standings[result.chosen or 0].method
+    reducer = f"{method.reducer.name} and " * result.is_mixed
+    return f"With {reducer}{method.model.name}, {answer[0].lower()}{answer[1:]}."
+
+
+def _linear(result: SweepResult) -> str:
+    """A sentence to append, if the fixed model holds the data back."""
+    if not result.linear or not (score := result.linear.validation):
+        return ""
+    cause = (
+        f" A quick linear model does clearly better: {result.linear.method.model.name} "
+        f"validates at {result.metric.text(score.value)} with {result.linear.n_components:,}."
+    )
+    return advise(cause, Cure("choose the model too, with {}", result.role, "auto"))
 
 
 def _exhibits(result: SweepResult, table: Table, marks: dict[str, float]) -> list[Exhibit]:

@@ -1,0 +1,87 @@
+"""What `auto` chose and at what price, in words and curves."""
+
+from dataclasses import replace
+from typing import Any
+
+from lowdim.pipeline.catalogue import AUTO, Params
+from lowdim.report.findings.base import Findings, capital
+from lowdim.search.decision import Entry, Evidence, Round
+from lowdim.views.exhibits import Chart, Curves, Series
+
+_ALL_FEATURES = "none"
+
+
+def explain(evidence: Evidence, own: Findings, metrics: dict[str, Any], params: Params) -> Findings:
+    """`own` are the findings on the model that it chose, and `params` those that it was given."""
+    paragraph = f"{in_words(evidence)} {_price(evidence, metrics['n_features'])}"
+    if params["reducer"]["name"] == AUTO and evidence.chosen.method.reducer.name == _ALL_FEATURES:
+        paragraph += f" {_why_all_features(evidence)}"
+    return replace(own, detail=f"{own.detail}\n{paragraph}", exhibits=[_curves(evidence)])
+
+
+def in_words(evidence: Evidence) -> str:
+    method = evidence.chosen.method
+    *parts, last = (f"{part} {name}" for part, name in method.described().items() if name != AUTO)
+    return f"Of {evidence.n_candidates:,} candidates, auto chose {', '.join(parts)} and {last}."
+
+
+def _price(evidence: Evidence, n_features: int) -> str:
+    text, best, linear = evidence.validation.task.metric.text, evidence.best, evidence.linear
+    price = f"By validation, which flatters a winner, it scores {text(evidence.chosen.value)}"
+    if best.value == evidence.chosen.value:
+        price += ", as well as the best of any size"
+    else:
+        price += f"; the best of any size scores {text(best.value)}, with {_dimensions(best)}"
+    if linear:
+        price += (
+            f". A tuned linear model on all {n_features:,} features "
+            f"({linear.method.model.name}) scores {text(linear.value)}"
+        )
+    return f"{price}."
+
+
+def _why_all_features(evidence: Evidence) -> str:
+    text, entries = evidence.validation.task.metric.text, evidence.rounds[-1].entries
+    why = "It keeps all features, because reducing costs more than the allowed loss"
+    for entry in entries:
+        if entry.n_components < evidence.chosen.n_components:
+            return (
+                f"{why}: the best with fewer scores {text(entry.value)}, with {_dimensions(entry)}."
+            )
+    return f"{why}."
+
+
+def _dimensions(entry: Entry) -> str:
+    return f"{entry.n_components:,} dimension{'s' * (entry.n_components != 1)}"
+
+
+def _curves(evidence: Evidence) -> Curves:
+    metric, first, last = evidence.validation.task.metric, evidence.rounds[0], evidence.rounds[-1]
+    names = {entry.method.reducer.name for entry in first.entries + last.entries}
+    families = sorted(names, key=lambda name: (name == _ALL_FEATURES, name))
+
+    def chart(heat: Round, title: str) -> Chart:
+        series = []
+        for name in families:
+            own = (e for e in reversed(heat.entries) if e.method.reducer.name == name)
+            best = dict(sorted({entry.n_components: entry.value for entry in own}.items()))
+            label = "all features" if name == _ALL_FEATURES else name
+            series.append(Series(label * (heat is first), list(best), list(best.values())))
+        if heat is last:
+            chosen = evidence.chosen
+            series.append(Series("", [chosen.n_components], [chosen.value], look="ring"))
+        marks: dict[str, float] = {
+            f"chosen: {_dimensions(evidence.chosen)}": evidence.chosen.n_components
+        }
+        x_label = f"dimensions ({title}, {heat.n_scored:,} held-out rows)"
+        return Chart(x_label, metric.title, series, marks if heat is last else {}, log_x=True)
+
+    return Curves(
+        name="choice",
+        title=f"{capital(metric.title)} against dimensions, by reducer",
+        caption="The best validation score at each count, over the scalings and models. The first "
+        f"round fits every family on {first.n_train:,} rows, and the last fits the leaders on "
+        f"{last.n_train:,}. The ring marks the choice.",
+        table=evidence.table(),
+        charts=[chart(first, "first round"), chart(last, "last round")],
+    )

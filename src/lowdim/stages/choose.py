@@ -1,0 +1,37 @@
+"""Resolve whatever is `auto`. With nothing left open, write an empty decision."""
+
+import json
+
+from lowdim.pipeline.choice import Choice
+from lowdim.project.graph import DECIDED, decided
+from lowdim.search.decision import Decision
+from lowdim.stages.job import Job
+
+
+def run(job: Job) -> None:
+    decision = Decision() if job.is_idle else _decide(job)
+    for group in DECIDED:
+        choice = decision.settings.get(group)
+        config = choice.as_config() if choice and _is_new(job, group, choice) else None
+        text = json.dumps(config, indent=1) + "\n"
+        (job.staging / decided(group)).write_text(text, newline="\n")
+    job.note(*decision.notes)
+    job.save("decision", decision)
+
+
+def _is_new(job: Job, group: str, choice: Choice) -> bool:
+    return job.spec.following({group: choice}) != job.spec
+
+
+def _decide(job: Job) -> Decision:
+    from lowdim.numerics.workers import connect
+    from lowdim.pipeline.preparing import divide
+    from lowdim.project import stored
+    from lowdim.search.automatic import decide
+
+    dataset = stored.dataset(job.workspace)
+    if not job.spec.method(dataset.is_regression).is_open:
+        return Decision()
+    split = divide(dataset, job.spec)
+    with job.checkpoints() as checkpoints, connect(job.spec.compute.scheduler):
+        return decide(job.spec, dataset, split, checkpoints, nest=split.is_too_small)
