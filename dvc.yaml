@@ -24,7 +24,7 @@ stages:
   # Splits the rows, and learns their scaling from the training rows alone.
   prepare:
     cmd: python src/stage.py prepare
-    deps: [data/stages/stamps/prepare.json, data/stages/raw, data/stages/choice/prepare.json]
+    deps: [data/stages/stamps/prepare.json, data/stages/raw, data/stages/choice/prepare.yaml]
     params: [prepare, seed]
     outs: [data/stages/recipe]
 
@@ -42,7 +42,7 @@ stages:
       - data/stages/raw
       - data/stages/recipe
       - data/stages/features
-      - data/stages/choice/reducer.json
+      - data/stages/choice/reducer.yaml
     params: [reducer, seed, compute.device]
     outs: [data/stages/reduced]
 

@@ -45,6 +45,7 @@ KNOWN_FAILURES = {
         lowdim.Identity(),
         lowdim.PLS(),
         lowdim.Select(),
+        lowdim.Select(ranking="forward"),
         lowdim.Select(1, ranking="forest", n_estimators=5),
         lowdim.Discriminant(),
         lowdim.Ridge(),

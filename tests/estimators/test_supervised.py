@@ -8,6 +8,7 @@ from scipy import sparse
 from sklearn import feature_selection, kernel_ridge, linear_model
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.kernel_approximation import Nystroem
 from sklearn.metrics import r2_score
 
@@ -160,3 +161,20 @@ def test_landmarks_give_nystroems_ridge_and_gamma_takes_a_multiple():
         features[:300], y[:300] - y[:300].mean()
     )
     assert_allclose(ours.predict(X), theirs.predict(features) + y[:300].mean(), atol=1e-3)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_forward_selection_is_scikit_learns_on_the_training_error(form):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(80, 12)) @ rng.normal(size=(12, 12)) + 5
+    y, everyone = X[:, :6] @ rng.normal(size=6) + rng.normal(size=80), np.arange(80)
+    ours = lowdim.Select(14, ranking="forward").fit(form(np.c_[X, X[:, :1], np.ones(80)]), y)
+    assert sorted(ours.columns_) == list(range(14))
+    for count in (1, 3, 5):
+        line = linear_model.LinearRegression()
+        theirs = SequentialFeatureSelector(line, n_features_to_select=count, cv=[(everyone,) * 2])
+        kept = theirs.fit(X, y).get_support(indices=True)
+        assert sorted(ours.columns_[:count] % 12) == list(kept)
+        assert ours.scores_[:count].sum() == pytest.approx(
+            line.fit(X[:, kept], y).score(X[:, kept], y)
+        )

@@ -230,3 +230,8 @@ def test_sparse_rows_are_judged_as_dense_ones():
     assert lowdim.predict(model, sparse.csr_array(X)).unfamiliar.equals(
         lowdim.predict(model, X).unfamiliar
     )
+
+
+def test_the_training_rows_of_wide_data_are_familiar():
+    X = np.random.default_rng(0).normal(size=(80, 200))
+    assert not lowdim.predict(lowdim.run(X, np.arange(80) % 2), X).unfamiliar.any()

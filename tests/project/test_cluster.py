@@ -145,3 +145,11 @@ def test_a_regression_and_its_study_are_the_same_on_workers(dask):
     )
     assert (alone.metrics, alone.study) == (spread.metrics, spread.study)
     assert {"cv_rmse", "interval_half_width"} <= alone.metrics.keys()
+
+
+def test_auto_makes_the_same_choice(dask):
+    dask.workers(2)
+    settings = {"dataset": "digits", "reducer": "auto", "classifier": "auto"}
+    alone, spread = (lowdim.run(**settings, compute={"scheduler": s}) for s in (None, dask.address))
+    assert spread.tables["candidates"].equals(alone.tables["candidates"])
+    assert spread.metrics == alone.metrics

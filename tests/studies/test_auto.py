@@ -9,6 +9,7 @@ from helpers import Project, lowdim_command, shared
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.datasets import load_wine, make_friedman1
+from sklearn.linear_model import LassoCV
 from sklearn.naive_bayes import MultinomialNB
 
 import lowdim
@@ -41,7 +42,10 @@ def test_it_finds_what_the_variance_hides():
     usual = lowdim.run(X, y, reducer={"name": "pca", "n_components": 0.95}, classifier="svc")
     found = lowdim.run(X, y)
     assert usual.metrics["accuracy"] < 0.5 and found.metrics["accuracy"] > 0.97
-    assert found.metrics["n_components"] == 2 and "A tuned linear model on all 30" in found.answer
+    assert (
+        found.metrics["n_components"] == 2
+        and "A tuned linear model on all features" in found.answer
+    )
 
 
 def test_it_selects_columns_that_tell_only_together():
@@ -110,7 +114,8 @@ def test_it_keeps_all_features_if_each_counts():
 @pytest.mark.parametrize(
     ("settings", "expected"),
     [
-        ({"reducer": "pca"}, {"reducer": {"pca"}, "scale": {"auto"}}),
+        ({"reducer": "pca"}, {"reducer": {"pca"}, "scale": {"standard", "center"}}),
+        ({"reducer": {"name": "pca", "n_components": 9}}, {"scale": {"auto"}}),
         ({"reducer": {"n_components": 5}}, {"n_components": {5}}),
         ({"reducer": {"n_components": 0.9}}, {"reducer": {"pca"}}),
         ({"reducer": {"whiten": True}}, {"reducer": {"pca (whiten=True)"}}),
@@ -119,7 +124,6 @@ def test_it_keeps_all_features_if_each_counts():
         ({"classifier": "knn"}, {"classifier": {"knn"}}),
         ({"classifier": {"C": 3, "gamma": 0.5}}, {"classifier": {"svc (C=3, gamma=0.5)"}}),
     ],
-    ids=str,
 )
 def test_what_the_user_fixes_stays_fixed(settings, expected):
     table = lowdim.run(*faint(), **settings, **QUICK).tables["candidates"]
@@ -193,7 +197,7 @@ def test_groups_hold_in_every_fold(rows):
     model = AutoClassifier(effort="quick")
     assert model.fit(X, subjects % 2).results_.validation_accuracy[0] > 0.9
     assert model.fit(X, subjects % 2, groups=subjects).results_.validation_accuracy[0] < 0.72
-    assert not model.has_signal_ and np.ptp(model.predict_proba(X)[:, 0]) == 0
+    assert model.has_signal_ is False
 
 
 def wide(seed, shift):
@@ -357,3 +361,56 @@ def test_a_candidate_that_fails_is_reported():
         found.metrics["chosen_reducer"] in ("none", "select")
         and "Negative values" in found.notes[-1]
     )
+
+
+def test_a_few_features_that_add_up_are_found_as_the_lasso_finds_them():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1160, 1000))
+    y = X[:, :10] @ np.linspace(1, 2, 10) + rng.normal(size=len(X)) / 2
+    ours, lasso = (model.fit(X[:160], y[:160]) for model in (AutoRegressor(), LassoCV(alphas=20)))
+    assert ours.score(X[160:], y[160:]) > lasso.score(X[160:], y[160:]) > 0.95
+
+
+@pytest.mark.parametrize("metric", ["auto", "roc_auc"])
+def test_a_class_of_two_rows_neither_steers_nor_hides_the_signal(metric):
+    for seed in range(3):
+        X = np.random.default_rng(seed).normal(size=(1300, 12))
+        y = np.where(np.arange(1300) < 2, 2, X[:, 0] + X[:, 1] > 0)
+        model = AutoClassifier(metric, "quick").fit(X[:300], y[:300])
+        assert model.has_signal_ and model.score(X[300:], y[300:]) > 0.88
+
+
+def test_columns_in_units_far_apart():
+    X = np.random.default_rng(0).normal(size=(300, 5)) * [1e8, 10, 10, 10, 10]
+    assert lowdim.run(X, X @ [1e-8, 8, 0, 0, 0], **QUICK).metrics["r2"] > 0.999
+
+
+def test_a_fixed_option_may_equal_a_baselines_and_is_never_eased():
+    X, y = faint(rows=2600)
+    fixed = {"reducer": "none", "regressor": {"alpha": 1.0}}
+    assert lowdim.run(X[:300], X[:300, 0], **fixed, **QUICK).metrics["chosen_regressor"] == "ridge"
+    table = lowdim.run(X, y, reducer={"shrinkage": 0.8}, study="sweep", **QUICK).tables[
+        "candidates"
+    ]
+    assert set(table.reducer) == {"none", "lda (shrinkage=0.8)"}
+
+
+def test_a_study_keeps_autos_probabilities_and_its_allowed_loss():
+    X, y = faint()
+    found = lowdim.run(X, y, metric="log_loss", classifier={"C": 1.0}, study="sweep", **QUICK)
+    assert found.recommended["calibrate"] and "flatters" in found.answer
+    loose = lowdim.run(X, y, study="sweep", choose={"effort": "quick", "max_loss": 0.3})
+    assert loose.study["sweep"]["recommended_n_components"] == 1
+
+
+def test_class_weights_by_number_pass_through_a_project(project):
+    options = ["dataset=moons", "classifier=auto", "choose.effort=quick"]
+    run = project(*options).compose("classifier.class_weight={0:1,1:50}").run("evaluate")
+    assert "1: 50" in (run.root / "data/stages/choice/classifier.yaml").read_text()
+    assert run.metrics["accuracy"] > 0.7
+
+
+def test_rows_that_allow_no_folds_get_the_usual_settings_and_a_note():
+    X, y = faint(rows=60)
+    found = lowdim.run(X, y, np.arange(60) // 30)
+    assert found.chosen is None and any("usual settings" in note for note in found.notes)

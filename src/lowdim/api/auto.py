@@ -24,7 +24,7 @@ from lowdim.numerics.threads import serial_blas
 from lowdim.pipeline.checks import checked
 from lowdim.pipeline.modelling import reduce
 from lowdim.pipeline.preparing import divide, prepare
-from lowdim.pipeline.recommendation import fixed
+from lowdim.pipeline.recommendation import adopted
 from lowdim.report.tables import rounded_row
 from lowdim.search.automatic import decide
 from lowdim.search.training import train
@@ -68,8 +68,9 @@ class _Auto(TransformerMixin, BaseEstimator):
     results_ : DataFrame
         Every candidate, with its validation score. That flatters the winner, so score the model on
         other rows.
-    has_signal_ : bool
-        Whether the best candidate beats guessing by more than the luck of so many.
+    has_signal_ : bool or None
+        Whether the best candidate beats guessing by more than the luck of so many. None if there
+        was no search.
     recipe_, reducer_, model_
         The fitted steps.
     """
@@ -113,9 +114,9 @@ class _Auto(TransformerMixin, BaseEstimator):
             self.model_ = train(spec, prepared, reduced.rows.train, evidence).model
         self.recipe_, self.reducer_ = prepared.recipe, reduced.reducer.estimator
         self.n_components_ = int(reduced.rows.train.shape[1])
-        self.best_ = _settings(keywords_for(fixed(params, decision.settings)))
+        self.best_ = _settings(keywords_for(adopted(params, decision.settings)))
         self.results_ = pd.DataFrame(map(rounded_row, evidence.table() if evidence else []))
-        self.has_signal_ = bool(evidence and evidence.has_signal)
+        self.has_signal_ = evidence and evidence.has_signal
         return self
 
     def transform(self, X: Any) -> Rows:
@@ -178,7 +179,7 @@ class AutoClassifier(ClassifierMixin, _Auto):
         """Calibrated. Unless classes are weighted, none is likelier than the predicted one."""
         reduced = self.transform(X)
         shares, classifier = self.model_.predict_proba(reduced), self.model_.estimator_
-        if not self.has_signal_ or getattr(classifier, "class_weight", None):
+        if getattr(classifier, "class_weight", None):
             return shares
         is_predicted = fitting.predict(classifier, reduced)[:, None] == classifier.classes_
         is_rival = shares >= shares[is_predicted][:, None]

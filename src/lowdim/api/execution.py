@@ -22,7 +22,7 @@ from lowdim.pipeline.modelling import reduce
 from lowdim.pipeline.preparing import divide, prepare
 from lowdim.pipeline.preprocessor import assemble
 from lowdim.pipeline.reading import read
-from lowdim.pipeline.recommendation import adopted, fixed
+from lowdim.pipeline.recommendation import adopted
 from lowdim.pipeline.screening import screen
 from lowdim.pipeline.spec import Spec
 from lowdim.report.findings import explain
@@ -86,7 +86,7 @@ def execute(
         versions=_versions([spec.dataset, *method.choices.values()]),
         data_hash=hash_dataset(dataset),
         command=command_for(params),
-        fixing=command_for(fixed(params, decision.settings)) if evidence else None,
+        fixing=command_for(adopted(params, decision.settings)) if evidence else None,
         next_steps={"Adopt it": command_for(adopted(params, recommended))} if recommended else {},
         seconds={name: value for name, value in seconds.items() if value is not None},
     )

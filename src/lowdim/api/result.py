@@ -12,7 +12,7 @@ from lowdim.errors import LowdimError
 from lowdim.evaluation.scores import Table
 from lowdim.numerics import resources
 from lowdim.pipeline.exchange import save_model
-from lowdim.pipeline.recommendation import adopted, departures, fixed
+from lowdim.pipeline.recommendation import adopted, departures
 from lowdim.pipeline.spec import Recommendation
 from lowdim.report.summary import Report
 from lowdim.report.tables import rounded_metrics, rounded_row, save_csv, save_json
@@ -83,7 +83,7 @@ class Result:
     def chosen(self) -> dict[str, Any] | None:
         decision = self._report.decision
         return (
-            keywords_for(fixed(self._report.params, decision.settings))
+            keywords_for(adopted(self._report.params, decision.settings))
             if decision.evidence
             else None
         )

@@ -82,6 +82,8 @@ def adopt() -> None:
         show("The study recommended no model, so it stays on, with the settings that it ran with.")
     if not adopted.files:
         show("The last run's settings are the project's defaults already.")
+        if adopted.leaves_auto:
+            show("To fix what auto chose, run the answer's `Fix this choice` line, and adopt that.")
         return
     click.echo(f"Every run now starts from:  {' '.join(adopted.overrides)}")
     show(f"Wrote {listing([*adopted.files, paths.PARAMS])}.")

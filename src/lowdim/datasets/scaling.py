@@ -21,13 +21,16 @@ from lowdim.numerics.blocks import (
 from lowdim.numerics.moments import Moments
 
 MOST_LEVELS = 100  # per column; rarer categories share the all-zero code with unseen ones
-_AUTO = {"pixels": "unit", "table": "standard", "array": "none"}
+
+
+def usual_scale(layout: Layout) -> str:
+    return {"pixels": "unit", "table": "standard", "array": "none"}[layout.kind]
 
 
 def fit_recipe(
     rows: Rows, train: np.ndarray, layout: Layout, scale: str, window: int = WINDOW
 ) -> Recipe:
-    scale = _AUTO[layout.kind] if scale == "auto" else scale
+    scale = usual_scale(layout) if scale == "auto" else scale
     width = rows.shape[1] - len(layout.categorical)
     plain = Recipe(np.zeros(width), np.ones(width))
 

@@ -158,6 +158,9 @@ def learn_familiar(
     limits = _limits(measures[sampled], count_independent(sample), whole.radius)
     if len(strays := train[(measures > _STRAY * limits)[:, :GAPS].any(axis=1)]):
         whole = fitted(recipe, np.setdiff1d(sample.train, strays), np.setdiff1d(train, strays))
+    # In wide data, the rows that made the components lie farther along them than new rows do.
+    along = whole.measure(rows, recipe, np.setdiff1d(sample.train, strays))[:, 0]
+    limits[0] = max(limits[0], 1.05 * np.quantile(along, 0.995, method="higher"))
     return replace(whole, n_independent=count_independent(split), limits=limits), measures
 
 

@@ -39,6 +39,13 @@ def read_yaml(path: Path) -> Any:
         raise LowdimError(f"{path} is not valid YAML. Correct it:\n{error}") from error
 
 
+def write_yaml(path: Path, value: Any) -> None:
+    """Unlike JSON, it keeps keys that are numbers, as those of class weights may be."""
+    yaml = YAML(typ="safe")
+    yaml.default_flow_style = yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    yaml.dump(value, path)
+
+
 @dataclass(frozen=True)
 class Catalogue:
     """A project's file holds what it changes in the built-in file of the same name.

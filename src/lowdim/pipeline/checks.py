@@ -111,11 +111,9 @@ def _taker(where: str, group: str, auto: Choice) -> Choice:
     """The first choice that `auto` tries and that takes its fixed options, to check those on."""
     if auto.name != AUTO:
         raise LowdimError(f"The {where} {auto.name} has no _target_. Give it a class's name.")
-    tried = [Choice.from_config(built_in_config(group, name)) for name in TRIED_BY_AUTO[group]]
-    for choice in tried:
-        if all(map(choice.accepts, auto.fixed)):
-            return choice.with_options(**auto.fixed)
-    known = {option for choice in tried for option in choice.options}
+    if all(map((choice := auto.as_usual(group)).accepts, auto.fixed)):
+        return choice
+    known = {key for name in TRIED_BY_AUTO[group] for key in built_in_config(group, name)}
     hints = (suggest(option, sorted(known)) for option in auto.fixed if option not in known)
     raise LowdimError(
         f"No {group} that auto tries takes {listing(f'{where}.{key}' for key in auto.fixed)}. "

@@ -5,12 +5,12 @@ import inspect
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pkgutil import resolve_name
 from typing import Any, Self
 
 from lowdim.errors import LowdimError, suggest
-from lowdim.pipeline.catalogue import AUTO, Catalogue, built_in_config
+from lowdim.pipeline.catalogue import AUTO, TRIED_BY_AUTO, Catalogue, built_in_config
 
 _loaded, _signature = (
     cache(resolve_name),
@@ -54,9 +54,18 @@ class Choice:
         return json.dumps(self.as_config() | {option: None}, sort_keys=True, default=id)
 
     def as_usual(self, group: str) -> Self:
-        """With the built-in default in the place of each `auto`, as serves without labels."""
+        """With the built-in default in the place of each `auto`, as serves without labels.
+
+        If that does not take the fixed options, it is the first of those tried that does.
+        """
         if self.is_auto:
-            return self.from_config(Catalogue().usual(group) | self.fixed)
+            configs = (
+                Catalogue().usual(group),
+                *map(partial(built_in_config, group), TRIED_BY_AUTO[group]),
+            )
+            tried = list(map(self.from_config, configs))
+            takers = (choice for choice in tried if all(map(choice.accepts, self.fixed)))
+            return next(takers, tried[0]).with_options(**self.fixed)
         if self.options.get("n_components") != AUTO:
             return self
         return self.with_options(n_components=self._built_in(group).get("n_components"))

@@ -1,6 +1,6 @@
 """Act on what a study recommends, and tell a model that does not follow it."""
 
-from lowdim.pipeline.catalogue import ESTIMATOR_GROUPS, Params, changed_options
+from lowdim.pipeline.catalogue import ESTIMATOR_GROUPS, Params, changed_options, is_open
 from lowdim.pipeline.choice import Choice
 from lowdim.pipeline.spec import Recommendation
 
@@ -14,16 +14,14 @@ def settled(params: Params, settings: Recommendation) -> Params:
 
 
 def adopted(params: Params, recommended: Recommendation) -> Params:
-    """The same run with the recommendation in place of the study that made it."""
-    return settled(params, recommended) | {
-        "study": {"name": "none", "_target_": None},
-        "preset": None,
-    }
+    """The same run with a recommendation, or the choice of `auto`, in place of the search for it.
 
-
-def fixed(params: Params, chosen: Recommendation) -> Params:
-    """The run that gives the model which `auto` chose, with no search and no study."""
-    return adopted(params, chosen) | {"calibrate": params["calibrate"] or "classifier" in chosen}
+    A classifier keeps the probabilities that `auto` gave it.
+    """
+    was_open = is_open(params["reducer"]) or is_open(params["classifier"])
+    calibrate = params["calibrate"] or (was_open and "classifier" in recommended)
+    done = {"study": {"name": "none", "_target_": None}, "preset": None, "calibrate": calibrate}
+    return settled(params, recommended) | done
 
 
 def departures(params: Params, recommended: Recommendation, n_components: int) -> dict[str, str]:
@@ -39,6 +37,10 @@ def departures(params: Params, recommended: Recommendation, n_components: int) -
         if needed.get("n_components") == n_components:  # a variance share gave the same count
             del needed["n_components"]
         lacking |= {f"{group}.{key}": str(v) for key, v in needed.items() if v is not ...}
+    if (scaling := recommended.get("prepare")) and scaling.options["scale"] != params["prepare"][
+        "scale"
+    ]:
+        lacking["prepare.scale"] = scaling.options["scale"]
     return dict(sorted(lacking.items()))
 
 

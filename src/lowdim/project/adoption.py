@@ -17,6 +17,7 @@ class Adoption:
     overrides: list[str]  # that are no longer needed
     files: list[Path]
     empty_handed: bool  # the run had a study, which recommended no change of the model
+    leaves_auto: bool = False
 
 
 def adopt(root: Path) -> Adoption:
@@ -25,7 +26,7 @@ def adopt(root: Path) -> Adoption:
     params: Params = workspace.params | {"preset": None}
     defaults = compose_params(root)
     if not workspace.spec.study and not differences(defaults, params):
-        return Adoption([], [], False)
+        return Adoption([], [], False, leaves_auto=bool(workspace.chosen))
     workspace.require_fresh("train", "study")
     if recommended := advice.of_this_run(workspace):
         params = adopted(params, recommended)

@@ -1,8 +1,8 @@
 """A study's recommendation, which outlives the runs after it while the data stays the same."""
 
-import json
 from pathlib import Path
 
+from lowdim.pipeline.catalogue import read_yaml, write_yaml
 from lowdim.pipeline.choice import Choice
 from lowdim.pipeline.spec import Recommendation
 from lowdim.project import paths
@@ -11,12 +11,12 @@ from lowdim.project.workspace import Workspace
 from lowdim.storage.digests import hash_value
 from lowdim.storage.files import atomically
 
-_FILE = "recommended.json"
+_FILE = "recommended.yaml"
 
 
 def save(folder: Path, recommended: Recommendation) -> None:
     configs = {group: choice.as_config() for group, choice in recommended.items()}
-    (folder / _FILE).write_text(json.dumps(configs, indent=1), newline="\n")
+    write_yaml(folder / _FILE, configs)
 
 
 def of_this_run(workspace: Workspace) -> Recommendation:
@@ -39,9 +39,9 @@ def latest(workspace: Workspace) -> Recommendation:
 
 def _memory(workspace: Workspace) -> Path:
     data = hash_value([workspace.params["dataset"], workspace.input_hashes()])
-    return workspace.root / paths.SCRATCH / "recommended" / f"{data}.json"
+    return workspace.root / paths.SCRATCH / "recommended" / f"{data}.yaml"
 
 
 def _read(path: Path) -> Recommendation:
-    configs = json.loads(path.read_bytes()) if path.exists() else {}
+    configs = read_yaml(path) if path.exists() else {}
     return {group: Choice.from_config(config) for group, config in configs.items()}

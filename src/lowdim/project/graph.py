@@ -96,7 +96,7 @@ STAGES = {
 
 def decided(group: str) -> Path:
     """A file for each group, so that a stage runs again only if its own part has changed."""
-    return STAGES["choose"].folder / f"{group}.json"
+    return STAGES["choose"].folder / f"{group}.yaml"
 
 
 def with_upstream(names: tuple[str, ...]) -> list[Stage]:

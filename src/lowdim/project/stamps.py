@@ -76,7 +76,7 @@ def _values(stage: Stage, params: Params) -> dict[str, Any]:
     if stage.name == "study" and params["study"]["_target_"]:
         used = params["study"].get("_uses_", ["reducer", "classifier"])
         keys += ["prepare", "seed", "compute.device", *used]
-        keys += ["regressor", "metric", "calibrate"] * ("classifier" in used)
+        keys += ["regressor", "metric", "calibrate", "choose"] * ("classifier" in used)
     if stage.name == "choose" and any(is_open(params[group]) for group in ESTIMATOR_GROUPS):
         keys += ["prepare", *ESTIMATOR_GROUPS, "metric", "seed", "compute.device"]
     known = params | {"compute.device": params["compute"].get("device")}

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from lowdim.errors import LowdimError
-from lowdim.pipeline.catalogue import Catalogue, Params
+from lowdim.pipeline.catalogue import Catalogue, Params, read_yaml
 from lowdim.pipeline.choice import Choice
 from lowdim.pipeline.inputs import input_paths
 from lowdim.pipeline.spec import Recommendation, Spec
@@ -51,7 +51,7 @@ class Workspace:
     def chosen(self) -> Recommendation:
         """What the `choose` stage put in the place of `auto`."""
         files = {group: self.root / decided(group) for group in DECIDED}
-        configs = {group: json.loads(f.read_bytes()) for group, f in files.items() if f.exists()}
+        configs = {group: read_yaml(f) for group, f in files.items() if f.exists()}
         return {group: Choice.from_config(config) for group, config in configs.items() if config}
 
     @cached_property

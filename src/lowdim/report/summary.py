@@ -80,4 +80,4 @@ class Report:
     def _own(self) -> Findings:
         evidence, account = self.decision.evidence, self.account
         found = model.explain(self.metrics, account, self.settled, evidence)
-        return choice.explain(evidence, found, self.metrics, self.params) if evidence else found
+        return choice.explain(evidence, found, self.metrics["n_features"]) if evidence else found

@@ -16,7 +16,7 @@ from lowdim.search.outcomes import Standing
 from lowdim.search.racing import Heat, race
 from lowdim.search.scoring import beats_guessing, nested
 from lowdim.search.setting import Problem
-from lowdim.search.space import MOST_KERNEL_ROWS, Space
+from lowdim.search.space import MOST_KERNEL_ROWS
 
 # Shared out among candidates that are much alike, so noise passes far less often than this.
 _RISK = 0.03
@@ -31,8 +31,7 @@ def decide(
     if dataset.labels is None:
         return Decision(given.as_usual())
     problem = Problem.of(dataset, split, spec.metric, spec.seed, checkpoints=checkpoints)
-    problem = replace(problem, calibrate=problem.task.metric.needs == "probabilities")
-    heats = race(Space(given, problem, spec.choose.effort), spec.choose)
+    heats = race(given, problem, spec.choose)
     if not heats or not validated(heats[-1].field):
         why = "The training rows are too few, or too alike, to choose by."
         errors = [standing.error for heat in heats[-1:] for standing in heat.field]
@@ -43,7 +42,7 @@ def decide(
     def choose_again(inner: Problem) -> Standing | None:
         return winner(given, inner, spec.choose, repeats=1)
 
-    evidence = _evidence(heats, spec.choose.max_loss)
+    evidence = _evidence(given, heats, spec.choose.max_loss)
     if nest:
         evidence = replace(evidence, nested=nested(replace(problem, calibrate=True), choose_again))
     notes = []
@@ -63,18 +62,18 @@ def decide(
 def winner(
     given: Method, problem: Problem, choose: Choose, repeats: int | None = None
 ) -> Standing | None:
-    problem = replace(problem, calibrate=problem.task.metric.needs == "probabilities")
-    heats = race(Space(given, problem, choose.effort), choose, repeats)
+    heats = race(given, problem, choose, repeats)
     field = heats[-1].field if heats else []
     return field[fewest_enough(field, choose.max_loss)] if validated(field) else None
 
 
-def _evidence(heats: list[Heat], max_loss: float | None) -> Evidence:
+def _evidence(given: Method, heats: list[Heat], max_loss: float | None) -> Evidence:
     field, rounds = heats[-1].field, list(map(_round, heats))
     best, chosen = by_rank(field)[0], field[fewest_enough(field, max_loss)]
     assert best.validation and chosen.validation
     n_tried = len({entry.method.key for heat in rounds for entry in heat.entries})
     return Evidence(
+        given=given,
         rounds=rounds,
         validation=chosen.validation,
         chosen=_entry(chosen),

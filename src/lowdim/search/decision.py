@@ -28,6 +28,7 @@ class Round:
 
 @dataclass(frozen=True, kw_only=True)
 class Evidence:
+    given: Method  # with its parts that were `auto`
     rounds: list[Round]
     validation: Score  # of the choice, in the last round
     chosen: Entry

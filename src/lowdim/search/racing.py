@@ -39,10 +39,12 @@ class Heat:
     baselines: list[Standing]
 
 
-def race(space: Space, choose: Choose, repeats: int | None = None) -> list[Heat]:
+def race(given: Method, problem: Problem, choose: Choose, repeats: int | None = None) -> list[Heat]:
     """The rounds, of which the last decides. There are none if no rows can be held out."""
-    problem, effort = space.problem, _EFFORT[choose.effort]
-    plan, heats = list(_plan(problem, effort, repeats)), list[Heat]()
+    problem = replace(problem, calibrate=problem.task.metric.needs == "probabilities")
+    space, effort = Space(given, problem, choose.effort), _EFFORT[choose.effort]
+    plan = [_without_strays(problem, splits) for splits in _plan(problem, effort, repeats)]
+    heats: list[Heat] = []
     for splits in progress(plan, "Choosing, in rounds"):
         entrants = space.starts
         if heats and validated(heats[-1].field):
@@ -83,6 +85,21 @@ def _plan(problem: Problem, effort: float, repeats: int | None) -> Iterator[list
     work = n * stored_width(rows) * min(n, rows.shape[1])
     n_folds = min(np.ceil(effort * _ENOUGH_HELD_OUT * FOLDS / n), effort * _MOST_WORK / work)
     yield [sampled(fold, most) for fold in folds[: max(int(n_folds), 1)]]
+
+
+def _without_strays(problem: Problem, splits: list[Split]) -> list[Split]:
+    """A mean over the classes would follow the luck of one with a few rows, so those only train."""
+    labels, task = problem.dataset.class_labels, problem.task
+    if labels is None or task.metric.name in ("accuracy", "log_loss"):
+        return splits
+    names, sizes = np.unique(labels[problem.split.train], return_counts=True)
+    strays = names[sizes < min(FOLDS, sizes.max() / 10)]
+    if not 0 < len(strays) <= len(names) - 2:
+        return splits
+    kept = (
+        replace(split, test=split.test[~np.isin(labels[split.test], strays)]) for split in splits
+    )
+    return [split for split in kept if len(split.test)] or splits
 
 
 def _sample(problem: Problem, rows: np.ndarray, size: int) -> np.ndarray:

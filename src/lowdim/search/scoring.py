@@ -63,9 +63,10 @@ def nested(problem: Problem, choose: Callable[[Problem], Standing | None]) -> Pr
 
 def beats_guessing(best: Score, n_candidates: int, risk: float = 0.01) -> bool:
     """Whether the best of several scores is ahead of the baseline by more than luck."""
-    metric, predictions = best.task.metric, best.predictions
-    lead = metric.lead(predictions)
-    if metric.name == "accuracy" and best.value > metric.baseline(predictions):
-        # To name the commonest class every time takes no signal, and hides a weak one.
-        lead = max(lead, METRICS["balanced_accuracy"].lead(predictions))
-    return bool(lead > ndtri(1 - risk / n_candidates))
+    lead, predictions = best.task.metric.lead(best.predictions), best.predictions
+    bar = ndtri(1 - risk / n_candidates)
+    if lead > bar or lead <= 0:
+        return bool(lead > bar)
+    # A common class, a rare one or a few huge errors can each hide a signal from one metric.
+    others = ("mae",) if best.task.is_regression else ("accuracy", "balanced_accuracy")
+    return any(METRICS[name].lead(predictions) > bar for name in others)

@@ -39,7 +39,12 @@ class Setting:
     calibrate: bool = False
     checkpoints: MutableMapping[str, Any] = field(default_factory=dict)
     evidence: Evidence | None = None  # if `auto` chose `method`, on these same training rows
-    given: Method | None = None  # and what it chose from
+    max_loss: float | None = None
+
+    @property
+    def given(self) -> Method:
+        """With whatever was `auto`."""
+        return self.evidence.given if self.evidence else self.method
 
     @property
     def n_rivals(self) -> int:

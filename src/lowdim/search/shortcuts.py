@@ -104,12 +104,15 @@ def _ridge(model: Any, rows: Coordinates) -> Response | None:
 
 
 def _least_squares(model: Any, rows: Coordinates) -> Response | None:
-    return _straight_line(rows, 0) if model.fit_intercept and not model.positive else None
+    is_plain = model.fit_intercept and not model.positive
+    return _straight_line(rows, 0, model.tol) if is_plain else None
 
 
-def _straight_line(rows: Coordinates, penalty: float) -> Response:
+def _straight_line(rows: Coordinates, penalty: float, least: float = 0) -> Response:
+    """Directions whose spread is under `least` times the first one's are left out."""
     basis, y = rows.principal, rows.labels.astype(float)
-    slopes = (y - y.mean()) @ basis.train / (basis.columns.scatter + penalty)
+    squares = basis.columns.scatter
+    slopes = (y - y.mean()) @ basis.train / (squares + penalty) * (squares > least**2 * squares[0])
     return Response(basis.test @ slopes + y.mean())
 
 

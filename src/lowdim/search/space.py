@@ -12,7 +12,7 @@ from lowdim.errors import Cure, LowdimError, listing
 from lowdim.estimators.traits import traits
 from lowdim.evaluation.scores import sample_of
 from lowdim.numerics.blocks import is_sparse, rows_per_block
-from lowdim.pipeline.catalogue import AUTO, TRIED_BY_AUTO, built_in_config
+from lowdim.pipeline.catalogue import AUTO, built_in_config
 from lowdim.pipeline.choice import Choice
 from lowdim.pipeline.preparing import learn_recipe
 from lowdim.pipeline.spec import Method, Scale
@@ -86,14 +86,17 @@ class Space:
 
     @cached_property
     def starts(self) -> list[Method]:
-        found = [
+        return list({method.key: method for method in self.baselines + self._field}.values())
+
+    @cached_property
+    def _field(self) -> list[Method]:
+        return [
             resized(method, count) if count else method
             for scale, reducer in self._reducers()
             for model in self._models(reducer)
             for method in [replace(self.given, scale=scale, reducer=reducer, model=model)]
             for count in self._first_counts(method)
         ]
-        return list({method.key: method for method in self.baselines + found}.values())
 
     @cached_property
     def baselines(self) -> list[Method]:
@@ -113,7 +116,7 @@ class Space:
         reducer, model = self.given.reducer, self.given.model
         takes_all = reducer.name == "none" or (reducer.is_auto and not reducer.fixed)
         is_free = takes_all and model.is_auto and not model.fixed
-        return is_free or not self.is_baseline(method) or method.model == model
+        return is_free or not self.is_baseline(method) or method in self._field
 
     def neighbours(self, method: Method, of_options: bool) -> Iterator[Method]:
         """One step away in its count or, if asked for, in its model's options."""
@@ -131,7 +134,8 @@ class Space:
     def less_shrunk(self, method: Method) -> Method:
         """What a sample favours is too cautious for more rows."""
         part = "model" if self.is_baseline(method) else "reducer"
-        choice, is_open = getattr(method, part), part == "model" or self.given.reducer.is_auto
+        choice, given = getattr(method, part), self.given.reducer
+        is_open = part == "model" or (given.is_auto and "shrinkage" not in given.fixed)
         if not is_open or (amount := choice.options.get("shrinkage")) not in _SHRINKAGES:
             return method
         return replace(
@@ -159,7 +163,9 @@ class Space:
     def _scales(self) -> list[Scale]:
         """The first is what selection and LDA use, which standardise by themselves."""
         layout = self.problem.dataset.layout
-        if not self.given.reducer.is_auto or self.given.scale != AUTO:
+        # Where the reducer and its count are fixed, so are the dimensions that the model gets.
+        is_open = self.given.lacks_a_count or self.given.reducer.name in (AUTO, "none")
+        if not is_open or self.given.scale != AUTO:
             return [self.given.scale]
         scales: list[Scale] = ["standard", "center"]
         if not self._is_dense:
@@ -207,7 +213,7 @@ class Space:
     def _reducers(self) -> list[tuple[Scale, Choice]]:
         if not (given := self.given.reducer).is_auto:
             check_count(self.given, self.shape, self._labels)
-            return [(self.given.scale, given)]
+            return [(scale, given) for scale in self._scales]
         found = [
             (scale, reducer.with_options(**given.fixed))
             for scale in self._scales
@@ -221,18 +227,17 @@ class Space:
         return found
 
     def _reducers_under(self, scale: Scale) -> Iterator[Choice]:
-        names = TRIED_BY_AUTO["reducer"]
-        everything, pca, pls, lda, select = (built_in("reducer", name) for name in names)
+        pca, lda, select = (built_in("reducer", name) for name in ("pca", "lda", "select"))
         is_regression, is_thorough = self.problem.task.is_regression, self.effort == "thorough"
-        if self._is_dense or not self.given.model.is_auto:
-            yield everything
-        yield from (pca, pls)
+        yield from (built_in("reducer", "none"), pca, built_in("reducer", "pls"))
         if is_regression or is_thorough:
             yield pca.with_options(whiten=True)
         if not is_regression and self._affords_lda and self._changes_lda(scale):
             yield from (lda.with_options(shrinkage=amount) for amount in _SHRINKAGES)
         if scale in (self._scales[0], "log"):
             yield select
+        if scale == self._scales[0] and (is_regression or is_thorough):
+            yield select.with_options(score="forward")
         has_rows = self.effort == "normal" and self.shape[0] >= _FOREST_ROWS and self._is_dense
         if scale == self._scales[0] and (has_rows or is_thorough):
             yield select.with_options(score="forest", n_estimators=200 if is_thorough else 100)
@@ -286,7 +291,8 @@ class Space:
     def _counts(self, method: Method) -> list[int]:
         """No fold may have to give fewer than it is asked for."""
         n_rows, n_classes = self.shape[0] * 3 // 4, len(self.problem.task.classes)
-        most = 256 if reducer_traits(method).nested else 32
+        is_stepwise = method.reducer.options.get("score") == "forward"
+        most = 64 if is_stepwise else 256 if reducer_traits(method).nested else 32
         if method.reducer.name == "pls":  # which soon fits the labels, and then only noise
             most = int(np.clip(3 * n_classes, 16 if n_classes else 32, 128))
         most = min(most, self.shape[1] - self.given.reducer.is_auto)  # to keep all is `none`

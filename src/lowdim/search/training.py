@@ -1,7 +1,5 @@
 """Fit the run's own model. Its probabilities, interval and cross-validation need folds too."""
 
-import numpy as np
-
 from lowdim.classifiers.calibrated import Calibrated
 from lowdim.errors import Cure, LowdimError
 from lowdim.evaluation.predictions import Predictions
@@ -24,8 +22,8 @@ def train(spec: Spec, prepared: Prepared, reduced: Rows, evidence: Evidence | No
     model, notes, held_out = fitted.estimator, list(fitted.notes), None
     if evidence:
         lessons, held_out = evidence.validation.predictions, evidence.nested
-        # The winner's own errors are too small, and without a signal its scores are only luck.
-        model = _wrapped(model, (is_regression and held_out) or lessons, evidence.has_signal)
+        # The winner's own errors are too small. Scores have no scale in common across winners.
+        model = _wrapped(model, (is_regression and held_out) or lessons)
     elif is_regression or spec.calibrate or split.is_too_small:
         # The metric has no say in a fit.
         problem = Problem.of(prepared.dataset, split, "auto", spec.seed, calibrate=spec.calibrate)
@@ -43,12 +41,11 @@ def train(spec: Spec, prepared: Prepared, reduced: Rows, evidence: Evidence | No
     return Trained(fitted.estimator, model, held_out, notes, fitted.seconds)
 
 
-def _wrapped(model: object, lessons: Predictions, has_signal: bool = True) -> object:
+def _wrapped(model: object, lessons: Predictions) -> object:
     """With an interval, or with probabilities."""
     if lessons.scores is None:
         return Bracketed.of(model, lessons.actual - lessons.predicted, lessons.n_groups)
-    scores = lessons.scores if has_signal else np.zeros_like(lessons.scores)
-    return Calibrated.of(model, scores, lessons.actual, lessons.rounds)
+    return Calibrated.of(model, lessons.scores, lessons.actual, lessons.rounds)
 
 
 def _held_out(

@@ -26,8 +26,8 @@ class Validated:
     folds: Annotated[int, Ge(2)] = FOLDS
     repeats: Annotated[int, Ge(1), Le(100)] | None = None
 
-    def choose(self, found: Sequence[Standing]) -> int:
-        return fewest_enough(found, None)
+    def loss_allowed(self, setting: Setting) -> float | None:
+        return setting.max_loss
 
     def validation_splits(self, problem: Problem) -> list[Split]:
         dataset, split = problem.dataset, problem.split
@@ -62,7 +62,11 @@ class Validated:
         def choose(inner: Problem) -> Standing | None:
             splits = held_out_splits(inner, self.validation, self.folds, repeats=1)
             found = scoring.standings(inner, candidates(inner), splits) if splits else []
-            return found[self.choose(found)] if validated(found) else None
+            return (
+                found[fewest_enough(found, self.loss_allowed(setting))]
+                if validated(found)
+                else None
+            )
 
         problem = setting.problem
         if self.validation == "none" or not problem.split.is_too_small or setting.n_rivals:

@@ -1,8 +1,6 @@
 """Resolve whatever is `auto`. With nothing left open, write an empty decision."""
 
-import json
-
-from lowdim.pipeline.choice import Choice
+from lowdim.pipeline.catalogue import write_yaml
 from lowdim.project.graph import DECIDED, decided
 from lowdim.search.decision import Decision
 from lowdim.stages.job import Job
@@ -12,15 +10,10 @@ def run(job: Job) -> None:
     decision = Decision() if job.is_idle else _decide(job)
     for group in DECIDED:
         choice = decision.settings.get(group)
-        config = choice.as_config() if choice and _is_new(job, group, choice) else None
-        text = json.dumps(config, indent=1) + "\n"
-        (job.staging / decided(group)).write_text(text, newline="\n")
+        is_new = choice and job.spec.following({group: choice}) != job.spec
+        write_yaml(job.staging / decided(group), choice.as_config() if choice and is_new else {})
     job.note(*decision.notes)
     job.save("decision", decision)
-
-
-def _is_new(job: Job, group: str, choice: Choice) -> bool:
-    return job.spec.following({group: choice}) != job.spec
 
 
 def _decide(job: Job) -> Decision:

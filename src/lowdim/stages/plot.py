@@ -5,7 +5,7 @@ from typing import Any
 
 from lowdim import __version__
 from lowdim.numerics import resources
-from lowdim.pipeline.recommendation import adopted, fixed
+from lowdim.pipeline.recommendation import adopted
 from lowdim.project import advice, paths, stored
 from lowdim.project.concurrency import files_at_rest
 from lowdim.project.graph import STAGES
@@ -66,5 +66,5 @@ def _commands(workspace: Workspace, decision: Decision) -> tuple[str, str | None
     if recommended := advice.of_this_run(workspace):
         next_steps["Adopt it"] = "lowdim adopt"
         next_steps["Or try it once"] = command_for(root, adopted(params, recommended))
-    fixing = command_for(root, fixed(params, decision.settings)) if decision.evidence else None
+    fixing = command_for(root, adopted(params, decision.settings)) if decision.evidence else None
     return command_for(root, params), fixing, next_steps

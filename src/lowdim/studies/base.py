@@ -49,8 +49,7 @@ def conduct(
     method = study.start(given, decision) if decision.method else given
     if decision.method and method.scale != decision.method.scale:
         prepared = prepare(prepared.dataset, prepared.split, method)
-    return study.run(
-        Setting(
-            prepared, method, spec.metric, spec.calibrate, checkpoints, decision.evidence, given
-        )
-    )
+    evidence = decision.evidence
+    calibrate = spec.calibrate or bool(evidence and spec.metric == "log_loss")
+    rest = spec.metric, calibrate, checkpoints, evidence, spec.choose.max_loss
+    return study.run(Setting(prepared, method, *rest))

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from annotated_types import MinLen
 
+from lowdim.datasets.scaling import usual_scale
 from lowdim.errors import Cure, LowdimError, listing, spell
 from lowdim.evaluation.scores import Table, class_report, confusion
 from lowdim.evaluation.statistics import holm
@@ -15,7 +16,7 @@ from lowdim.pipeline.choice import Choice
 from lowdim.pipeline.preparing import Prepared
 from lowdim.pipeline.spec import Choose, Method, Spec
 from lowdim.search.automatic import winner
-from lowdim.search.choosing import validated
+from lowdim.search.choosing import fewest_enough, validated
 from lowdim.search.scoring import beats_guessing
 from lowdim.search.setting import Problem, Setting
 from lowdim.search.space import built_in
@@ -62,9 +63,11 @@ class Compare(Validated, Study):
             cross_validated=self.cross_validated(
                 setting, lambda inner: list(self._pairs(setting, inner).values())
             ),
+            max_loss=setting.max_loss,
+            after_auto=setting.evidence is not None,
             best=leader,
             has_signal=has_signal,
-            chosen=self.choose(found) if scores and has_signal else None,
+            chosen=fewest_enough(found, setting.max_loss) if scores and has_signal else None,
             labels=labels,
             verdicts=[verdicts.get(i, Verdict(None, "failed")) for i in range(len(found))],
             by_class=[
@@ -79,20 +82,30 @@ class Compare(Validated, Study):
         own, pairs = setting.method, dict[tuple[str, str], Method]()
         for entry in self.reducers:
             method = replace(own, reducer=Choice.from_config(entry), model=built_in(own.role, AUTO))
-            if setting.given and method.reducer == setting.given.reducer:
+            if method.reducer == setting.given.reducer:
                 method = replace(method, reducer=own.reducer)
             elif is_open(entry):
                 method = _resolved(method, problem)
             for model in getattr(self, f"{own.role}s"):
-                pair = _resolved(replace(method, model=Choice.from_config(model)), problem)
+                pair = replace(method, model=Choice.from_config(model))
+                is_own = pair.model == setting.given.model and pair.reducer == own.reducer
+                pair = own if is_own else _resolved(pair, problem)
                 if not is_open(entry) or pair not in pairs.values():
-                    pairs[entry["_label_"], model["_label_"]] = pair
+                    pairs[_label(entry, pair.reducer), _label(model, pair.model)] = pair
         return pairs
 
 
 def _resolved(method: Method, problem: Problem) -> Method:
-    found = winner(method, problem, Choose("quick")) if method.is_open else None
-    return found.method if found else method.as_usual()
+    """Under the scaling that all pairs share."""
+    scale: Any = usual_scale(problem.dataset.layout) if method.scale == AUTO else method.scale
+    found = (
+        winner(replace(method, scale=scale), problem, Choose("quick")) if method.is_open else None
+    )
+    return replace(found.method, scale=method.scale) if found else method.as_usual()
+
+
+def _label(entry: dict[str, Any], choice: Choice) -> str:
+    return f"{choice.name} (auto)" if entry["_label_"] == AUTO else str(entry["_label_"])
 
 
 def _against_leader(scores: dict[int, Score], leader: int, independent: bool) -> dict[int, Verdict]:

@@ -41,6 +41,8 @@ class Ranking(StudyResult):
     standings: list[Standing]
     held_out: list[int]  # the rows of each validation split
     cross_validated: Score | None  # of the whole study, with its choice made again in each fold
+    max_loss: float | None
+    after_auto: bool  # which chose on the same rows, so that every score here is flattered
     best: int | None = None
     has_signal: bool = True  # False if the best is no better than guessing
     chosen: int | None = None
@@ -72,7 +74,6 @@ class Ranking(StudyResult):
 @dataclass(frozen=True, kw_only=True)
 class SweepResult(Ranking):
     counts: list[int]
-    max_loss: float | None
     are_features: bool  # what is counted; else components
     is_mixed: bool = False  # each count has the best of the leaders of `auto`
     linear: Standing | None = None  # a quick linear model, if it does clearly better
@@ -126,7 +127,7 @@ class CompareResult(Ranking):
 
     @property
     def names(self) -> list[str]:
-        return [c if r == "none" else f"{r} + {c}" for r, c in self.labels]
+        return [c if r in ("none", "none (auto)") else f"{r} + {c}" for r, c in self.labels]
 
     def metrics(self) -> dict[str, Any]:
         return {

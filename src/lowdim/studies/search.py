@@ -10,7 +10,7 @@ from annotated_types import MinLen
 from lowdim.errors import Cure, LowdimError
 from lowdim.pipeline.catalogue import ESTIMATOR_GROUPS
 from lowdim.pipeline.spec import Method, Spec
-from lowdim.search.choosing import best_of, validated
+from lowdim.search.choosing import best_of, fewest_enough, validated
 from lowdim.search.decision import Decision
 from lowdim.search.dimensions import count_of, limit_of, reducer_traits
 from lowdim.search.scoring import beats_guessing
@@ -83,7 +83,7 @@ class Search(Validated, Study):
         points = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
         candidates = [_varied(setting.method, point) for point in points]
         found = standings(setting, candidates, splits, test=False)
-        best, chosen = best_of(scores := validated(found)), self.choose(found)
+        best, chosen = best_of(scores := validated(found)), fewest_enough(found, setting.max_loss)
         if scores[chosen].merit == scores[best].merit:
             best = chosen
         for place in {best, chosen}:
@@ -93,6 +93,8 @@ class Search(Validated, Study):
             standings=found,
             held_out=[len(split.test) for split in splits],
             cross_validated=self.cross_validated(setting, lambda _: candidates),
+            max_loss=setting.max_loss,
+            after_auto=setting.evidence is not None,
             best=best,
             has_signal=has_signal,
             chosen=chosen if has_signal else None,

@@ -1,6 +1,5 @@
 """The score against the number of dimensions, and the fewest that are enough."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated
 
@@ -48,11 +47,12 @@ class Sweep(Validated, Study):
     def start(self, given: Method, decision: Decision) -> Method:
         """PCA sets the grid, since it gives any count. The leaders of `auto` are its rivals."""
         if given.reducer.is_auto and decision.evidence:
-            return decision.evidence.leaders().get("pca") or given.as_usual()
+            leaders = decision.evidence.leaders()
+            return leaders.get("pca") or next(filter(count_of, leaders.values()), given.as_usual())
         return super().start(given, decision)
 
-    def choose(self, found: Sequence[Standing]) -> int:
-        return fewest_enough(found, self.max_loss)
+    def loss_allowed(self, setting: Setting) -> float | None:
+        return setting.max_loss if self.max_loss is None else self.max_loss
 
     def run(self, setting: Setting) -> SweepResult:
         prepared, method = setting.prepared, setting.method
@@ -73,7 +73,8 @@ class Sweep(Validated, Study):
             held_out=[len(split.test) for split in splits],
             cross_validated=self.cross_validated(setting, lambda _: candidates),
             counts=counts,
-            max_loss=self.max_loss,
+            max_loss=self.loss_allowed(setting),
+            after_auto=setting.evidence is not None,
             are_features=reducer_traits(method).keeps_features,
             is_mixed=bool(rivals),
         )
@@ -83,14 +84,14 @@ class Sweep(Validated, Study):
         result = replace(result, best=best, linear=_clearly_ahead(linear_found, own[best]))
         if not beats_guessing(scores[best], len(scores) + setting.n_rivals):
             return replace(result, has_signal=False)
-        chosen = self.choose(own)
+        chosen = fewest_enough(own, result.max_loss)
         are_features = reducer_traits(own[chosen].method).keeps_features
         return replace(result, chosen=chosen, are_features=are_features)
 
 
 def _rivals(setting: Setting, counts: list[int]) -> list[Method]:
     """The two best reducers of `auto`, at each count that they can give."""
-    if not (setting.evidence and setting.given and setting.given.reducer.is_auto):
+    if not (setting.evidence and setting.given.reducer.is_auto):
         return []
     shape, labels = setting.prepared.features.train.shape, setting.prepared.labels.train
     leaders = [method for name, method in setting.evidence.leaders().items() if name != "none"]
@@ -105,9 +106,7 @@ def _rivals(setting: Setting, counts: list[int]) -> list[Method]:
 def _linear(setting: Setting, candidates: list[Method]) -> list[Method]:
     """A fixed model may see only the strongest components. This one weighs them all."""
     role = setting.method.role
-    if (setting.given or setting.method).model.is_auto or setting.method.model.name == _LINEAR[
-        role
-    ]:
+    if setting.given.model.is_auto or setting.method.model.name == _LINEAR[role]:
         return []
     quick = (method for method in candidates if (count_of(method) or 0) <= _MOST_LINEAR_COUNT)
     return [replace(method, model=built_in(role, _LINEAR[role])) for method in quick]

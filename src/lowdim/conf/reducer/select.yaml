@@ -2,4 +2,4 @@
 name: select
 _target_: lowdim.Select
 n_components: null  # null is twenty, or all if there are fewer
-score: f  # or forest
+score: f  # or forward, forest

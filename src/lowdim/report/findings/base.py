@@ -33,6 +33,8 @@ def of_ranking(result: Ranking, headline: str, detail: str, exhibits: list[Exhib
         detail += (
             f" With the choice made again in each fold, the score is {result.cross_validated}."
         )
+    if result.after_auto and result.chosen is not None:
+        detail += " auto chose on the same rows, so validation flatters every candidate here."
     return Findings(headline if result.has_signal else NO_SIGNAL, detail, exhibits, notes)
 
 
@@ -57,12 +59,13 @@ def by_validation(result: Ranking) -> str:
     return f"By {len(result.held_out) // rounds}-fold validation on the training rows{repeated}"
 
 
-def usual_loss(result: Ranking) -> str:
-    """The smaller of the two limits that the selection rule sets by default."""
-    best = result.standings[result.best or 0].validation
-    if best and allowed_loss(best, None) < allowed_loss(best, MOST_LOSS):
+def loss_text(result: Ranking) -> str:
+    """The user's limit, or else the smaller of the two that the selection rule sets."""
+    best, loss = result.standings[result.best or 0].validation, result.max_loss
+    if loss is None and best and allowed_loss(best, None) < allowed_loss(best, MOST_LOSS):
         return "one standard error"
-    return f"{MOST_LOSS:.0%}" if result.metric.is_error else f"{MOST_LOSS:g}"
+    loss = MOST_LOSS if loss is None else loss
+    return f"{100 * loss:g}%" if result.metric.is_error else f"{loss:g}"
 
 
 def validation_text(result: Ranking, place: int) -> str:

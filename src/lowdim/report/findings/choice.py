@@ -1,9 +1,7 @@
 """What `auto` chose and at what price, in words and curves."""
 
 from dataclasses import replace
-from typing import Any
 
-from lowdim.pipeline.catalogue import AUTO, Params
 from lowdim.report.findings.base import Findings, capital
 from lowdim.search.decision import Entry, Evidence, Round
 from lowdim.views.exhibits import Chart, Curves, Series
@@ -11,30 +9,36 @@ from lowdim.views.exhibits import Chart, Curves, Series
 _ALL_FEATURES = "none"
 
 
-def explain(evidence: Evidence, own: Findings, metrics: dict[str, Any], params: Params) -> Findings:
-    """`own` are the findings on the model that it chose, and `params` those that it was given."""
-    paragraph = f"{in_words(evidence)} {_price(evidence, metrics['n_features'])}"
-    if params["reducer"]["name"] == AUTO and evidence.chosen.method.reducer.name == _ALL_FEATURES:
+def explain(evidence: Evidence, own: Findings, n_features: int) -> Findings:
+    """`own` are the findings on the model that it chose."""
+    paragraph = f"{in_words(evidence)} {_price(evidence)}"
+    keeps_all = evidence.chosen.method.reducer.name == _ALL_FEATURES
+    if evidence.given.reducer.is_auto and keeps_all and n_features > 1:
         paragraph += f" {_why_all_features(evidence)}"
     return replace(own, detail=f"{own.detail}\n{paragraph}", exhibits=[_curves(evidence)])
 
 
 def in_words(evidence: Evidence) -> str:
-    method = evidence.chosen.method
-    *parts, last = (f"{part} {name}" for part, name in method.described().items() if name != AUTO)
-    return f"Of {evidence.n_candidates:,} candidates, auto chose {', '.join(parts)} and {last}."
+    """Only what was open."""
+    given, chosen = evidence.given.described(), evidence.chosen.method.described()
+    parts = [f"{part} {name}" for part, name in chosen.items() if name != given[part]]
+    if evidence.given.lacks_a_count and evidence.chosen.method.reducer.name != _ALL_FEATURES:
+        parts.append(_dimensions(evidence.chosen))
+    *most, last = parts
+    listed = f"{', '.join(most)} and {last}" if most else last
+    return f"Of {evidence.n_candidates:,} candidates, auto chose {listed}."
 
 
-def _price(evidence: Evidence, n_features: int) -> str:
+def _price(evidence: Evidence) -> str:
     text, best, linear = evidence.validation.task.metric.text, evidence.best, evidence.linear
     price = f"By validation, which flatters a winner, it scores {text(evidence.chosen.value)}"
     if best.value == evidence.chosen.value:
-        price += ", as well as the best of any size"
+        price += ", which no candidate of any size beats"
     else:
         price += f"; the best of any size scores {text(best.value)}, with {_dimensions(best)}"
     if linear:
         price += (
-            f". A tuned linear model on all {n_features:,} features "
+            f". A tuned linear model on all features "
             f"({linear.method.model.name}) scores {text(linear.value)}"
         )
     return f"{price}."

@@ -8,11 +8,11 @@ from lowdim.report.findings.base import (
     Findings,
     by_validation,
     capital,
+    loss_text,
     merits,
     of_ranking,
     on_test_rows,
     score_series,
-    usual_loss,
     validation_text,
 )
 from lowdim.studies.results import CompareResult
@@ -49,9 +49,9 @@ def _detail(result: CompareResult) -> str:
     detail += on_test_rows(result, result.best)
     if result.chosen is not None and result.chosen != result.best:
         detail += (
-            f" Choose {result.names[result.chosen]}: it validates within {usual_loss(result)} of "
-            f"that, with {result.standings[result.chosen].final.n_components:,} dimensions instead "
-            f"of {leader.final.n_components:,}."
+            f" Choose {result.names[result.chosen]}: it validates within {loss_text(result)} of "
+            f"that, with {result.standings[result.chosen].final.n_components:,} "
+            f"dimension(s) instead of {leader.final.n_components:,}."
         )
     return detail
 

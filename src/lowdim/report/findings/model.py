@@ -15,6 +15,7 @@ from lowdim.views.account import Account
 _NEGLECT = 0.05  # by which accuracy is above balanced accuracy
 _LEAST_TEST_ROWS = 10  # for their score to be the headline
 _LEAST_AFTER_A_SEARCH = 30
+_LEAST_FOR_A_SIGNAL = 20  # training rows
 _MANY_UNFAMILIAR = 0.15  # of the test rows
 
 
@@ -42,7 +43,7 @@ def explain(
     title = capital(metric.title) if by_test else f"Cross-validated {metric.title}"
     headline = f"{title} {metric.with_interval(main)} with {account.kept}"
     baseline = metrics[f"{'' if by_test else 'cv_'}baseline_{metric.name}"]
-    rows = f"{metrics['n_test']:,} test" if by_test else f"{metrics['n_train']:,} held-out"
+    rows = f"{metrics['n_test']:,} test" if by_test else f"{metrics['n_train']:,} training"
     detail = f"{context}; {rows} rows, on which guessing scores {metric.text(baseline)}."
     detail += _beside(metrics, account, metric) if by_test else ""
     if "interval_half_width" in metrics:
@@ -56,10 +57,17 @@ def explain(
         detail += f" On the {metrics['n_test']} test row(s) it scores {metric.text(test.value)}."
     if evidence and not by_test:
         detail += " The cross-validation makes the whole choice again in each fold."
-    has_signal = evidence and evidence.has_signal
-    if not account.ahead and not (has_signal and metric.merit(main.value) > metric.merit(baseline)):
+    differing = []
+    if evidence and evidence.has_signal and test and not cv:
+        notes += (differing := disagreement(metric, evidence.validation.estimate, test))
+    is_ahead = metric.merit(main.value) > metric.merit(baseline) and not differing
+    if not account.ahead and not (evidence and evidence.has_signal and is_ahead):
         headline += ": not measurably better than guessing"
-        headline = f"It found no signal. {headline}" if evidence and not has_signal else headline
+        if evidence and not evidence.has_signal:
+            is_moot = metrics["n_train"] < _LEAST_FOR_A_SIGNAL or main.value == 1
+            headline = f"It found no signal{' in so few rows' * is_moot}. {headline}"
+    elif not account.ahead:
+        detail += " The search finds a signal, which this score alone cannot show."
     elif by_test and "test" not in account.ahead:
         detail += " That is better than guessing, which the test rows alone cannot show."
     notes += _hints(metrics, account, params, main)

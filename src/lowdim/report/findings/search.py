@@ -9,9 +9,9 @@ import numpy as np
 from lowdim.report.findings.base import (
     Findings,
     by_validation,
+    loss_text,
     of_ranking,
     on_test_rows,
-    usual_loss,
     validation_text,
 )
 from lowdim.search.outcomes import Outcome
@@ -32,8 +32,8 @@ def explain(result: SearchResult, viewer: Viewer) -> Findings:
     if (chosen := result.chosen) is not None and chosen != best:
         detail += (
             f" Choose {_setting_text(result.points[chosen], groups=True)}: it validates within "
-            f"{usual_loss(result)} of that, with {result.standings[chosen].n_components:,} "
-            f"dimensions instead of {final.n_components:,}."
+            f"{loss_text(result)} of that, with {result.standings[chosen].n_components:,} "
+            f"dimension(s) instead of {final.n_components:,}."
         )
     return of_ranking(
         result,

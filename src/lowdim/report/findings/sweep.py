@@ -7,11 +7,11 @@ from lowdim.report.findings.base import (
     Findings,
     by_validation,
     capital,
+    loss_text,
     merits,
     of_ranking,
     on_test_rows,
     score_series,
-    usual_loss,
     validation_text,
 )
 from lowdim.studies.results import SweepResult
@@ -32,7 +32,7 @@ def explain(result: SweepResult, viewer: Viewer) -> Findings:
             return replace(found, headline=f"With {name}, no count does better than guessing.")
         return found
     largest = next(row for row in reversed(table) if not row["error"])
-    rule = _allowed_loss(result) or usual_loss(result)
+    rule = loss_text(result)
     why = f"the fewest within {rule} of the best, {validation_text(result, best)} at {counts[best]}"
     why = f"the best, and no fewer come within {rule} of it" if best == chosen else why
     return of_ranking(
@@ -45,14 +45,12 @@ def explain(result: SweepResult, viewer: Viewer) -> Findings:
     )
 
 
-def _allowed_loss(result: SweepResult) -> str | None:
-    if result.max_loss is None:
-        return None
-    return f"{100 * result.max_loss:g}%" if result.metric.is_error else f"{result.max_loss:g}"
-
-
 def _headline(result: SweepResult, chosen: dict, largest: dict, viewer: Viewer) -> str:
-    count, title, most = chosen["n_components"], result.metric.title, _allowed_loss(result)
+    count, title, most = (
+        chosen["n_components"],
+        result.metric.title,
+        None if result.max_loss is None else loss_text(result),
+    )
     kept, ending = capital(viewer.kept(count, result.are_features)), "s" * (count == 1)
     loss = f"at most {most} in {title}" if most else f"no measurable {title}"
     answer, among = f"{kept} lose{ending} {loss}", " against the best"
