@@ -25,7 +25,9 @@ def isolated(tmp_path_factory):
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         for name in ("DVC_GLOBAL_CONFIG_DIR", "DVC_SITE_CACHE_DIR", "XDG_STATE_HOME"):
             patch.setenv(name, str(home / name))
-        patch.delenv("DVC_ROOT", raising=False)
+        # Without bytecode, every stage would compile its modules anew.
+        for name in ("DVC_ROOT", "PYTHONDONTWRITEBYTECODE"):
+            patch.delenv(name, raising=False)
         yield
 
 

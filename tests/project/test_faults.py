@@ -51,7 +51,7 @@ def test_an_interruption_in_every_stage(clone, finished, signal_number, monkeypa
 
 @pytest.mark.parametrize("signal_number", [signal.SIGKILL, signal.SIGINT], ids=["kill", "ctrl-c"])
 def test_a_study_continues_after_an_interruption(clone, project, signal_number):
-    options = ["study=sweep", "classifier=forest", "study.folds=3"]
+    options = ["study=sweep", "classifier=forest", "classifier.n_estimators=40", "study.folds=3"]
     command = ["dvc", "exp", "run", *(f"-S{option}" for option in options)]
     checkpoints = clone.root / paths.SCRATCH / "checkpoints"
     branch = clone.call("git", "branch", "--show-current").strip()

@@ -64,8 +64,11 @@ def test_it_treats_spectra_whose_baseline_wanders():
     assert model.best_["prepare"] == {"scale": "snv"} and model.score(X[100:], amount[100:]) > 0.999
 
 
-@pytest.mark.parametrize("rows", [400, pytest.param(2100, marks=pytest.mark.long)])
-def test_it_fits_a_curve_and_its_interval_covers(rows):
+@pytest.mark.parametrize("most_exact", [2000, 300], ids=["exact", "landmarks"])
+def test_it_fits_a_curve_and_its_interval_covers(most_exact, monkeypatch):
+    monkeypatch.setattr(space, "_EXACT_KERNEL_ROWS", most_exact)
+    monkeypatch.setattr(space, "_LANDMARKS", 150)
+    rows = 400
     X, y = make_friedman1(rows + 3000, 12, noise=0.5, random_state=0)
     model = AutoRegressor().fit(X[:rows], y[:rows])
     low, high = model.predict_interval(X[rows:]).T

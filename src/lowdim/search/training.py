@@ -61,7 +61,7 @@ def _held_out(
         return None, "They are all one group."
     rated = not problem.task.is_regression
     with connect(scheduler):
-        (outcomes,) = run_trials(problem, [method], splits, rated=rated)
+        (outcomes,) = run_trials(problem, [method], splits, rated=rated, exact=True)
     if (found := pooled(problem, splits, outcomes)) is None:
         return None, f"One failed: {next(o.error for o in outcomes if o.error)}"
     if problem.calibrate and rated:

@@ -19,6 +19,7 @@ from lowdim.search.dimensions import family_of, slice_of
 from lowdim.search.fits import Projection, Wanted
 from lowdim.search.outcomes import Outcome
 from lowdim.search.setting import Problem
+from lowdim.storage.digests import hash_value
 
 _Trials: TypeAlias = dict[str, Method]  # by their keys in the checkpoints
 _Outcomes: TypeAlias = dict[str, Outcome]
@@ -33,21 +34,24 @@ def run_trials(
     splits: Sequence[Split],
     examine: bool = False,
     rated: bool = False,
+    exact: bool = False,
 ) -> list[list[Outcome]]:
     """Outcomes by candidate, then by split. Those in the checkpoints are not run again.
 
     The problem's own split gets costs and, with `examine`, reconstruction errors and pictures in
-    two dimensions. Those that are `rated` get each class's scores and probabilities.
+    two dimensions. Those that are `rated` get each class's scores and probabilities. With
+    `exact`, no split takes a shortcut, as the problem's own never does.
     """
     dataset, done, keys = problem.dataset, problem.checkpoints, []
     small, large, n_fits, most_bytes = list[Any](), list[Any](), 0, 0
     for split in splits:
-        is_own, n_bytes = split is problem.split, _bytes_if_small(dataset, split)
+        is_own = split is problem.split
+        n_bytes = 0 if is_own or exact else _bytes_if_small(dataset, split)
         classes = problem.task.classes if rated else None
-        wanted = Wanted(classes, is_own, is_own and examine, bool(n_bytes) and not is_own)
+        wanted = Wanted(classes, is_own, is_own and examine, bool(n_bytes))
         rows = [hashlib.sha256(side.tobytes()).hexdigest() for side in (split.train, split.test)]
-        place = hashlib.sha256(repr([rows, rated, is_own, wanted.pictures]).encode()).hexdigest()
-        keys.append([place[:24] + method.key for method in candidates])
+        place = hash_value([rows, rated, is_own, exact, wanted.pictures])
+        keys.append([place + method.key for method in candidates])
         trials = dict(zip(keys[-1], candidates, strict=True))
         n_fits += sum(key not in done for key in trials)
         for scaled in _grouped(trials, lambda method: (method.scale, method.window)):
