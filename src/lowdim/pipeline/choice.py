@@ -12,10 +12,8 @@ from typing import Any, Self
 from lowdim.errors import LowdimError, suggest
 from lowdim.pipeline.catalogue import AUTO, TRIED_BY_AUTO, Catalogue, built_in_config
 
-_loaded, _signature = (
-    cache(resolve_name),
-    cache(inspect.signature),
-)  # each takes longer than a small fit
+# Each takes longer than a small fit.
+_loaded, _signature = cache(resolve_name), cache(inspect.signature)
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from lowdim.numerics.blocks import (
     float_type,
     map_rows,
     rows_per_block,
+    spans,
     stored_width,
 )
 from lowdim.numerics.moments import column_moments
@@ -128,7 +129,7 @@ def _forward(X: Rows, y: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray
 
     def products(column: np.ndarray) -> np.ndarray:
         centred = (column - column.mean()).astype(float_type(X))
-        blocks = (slice(start, start + step) for start in range(0, len(y), step))
+        blocks = spans(len(y), step)
         sums = reduce(np.add, ((centred[part] @ X[part]).astype(float) for part in blocks))
         return sums - centred.sum(dtype=float) * columns.mean
 

@@ -55,8 +55,7 @@ class Report:
     @property
     def commands(self) -> dict[str, str]:
         """By their purposes."""
-        fixing = {"Fix this choice": self.fixing} if self.fixing and not self.study else {}
-        return fixing | self.next_steps
+        return self._fixing_step | self.next_steps
 
     @property
     def exhibits(self) -> list[Exhibit]:
@@ -68,16 +67,24 @@ class Report:
 
     @property
     def answer(self) -> str:
-        fixing = [f"Fix this choice:  {self.fixing}"] * bool(self.fixing and not self.study)
+        fixing = _as_lines(self._fixing_step)
         return "\n".join([self.findings.headline, self.findings.detail, *fixing])
 
     def summary(self) -> str:
-        steps = [f"{purpose}:  {command}" for purpose, command in self.next_steps.items()]
+        steps = _as_lines(self.next_steps)
         notes = [f"Note: {note}" for note in self.notes]
         return "\n".join([self.read, *notes, "", self.answer, *steps, self.aside or ""]).strip()
+
+    @property
+    def _fixing_step(self) -> dict[str, str]:
+        return {"Fix this choice": self.fixing} if self.fixing and not self.study else {}
 
     @cached_property
     def _own(self) -> Findings:
         evidence, account = self.decision.evidence, self.account
         found = model.explain(self.metrics, account, self.settled, evidence)
         return choice.explain(evidence, found, self.metrics["n_features"]) if evidence else found
+
+
+def _as_lines(commands: dict[str, str]) -> list[str]:
+    return [f"{purpose}:  {command}" for purpose, command in commands.items()]

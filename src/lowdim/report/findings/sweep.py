@@ -46,11 +46,8 @@ def explain(result: SweepResult, viewer: Viewer) -> Findings:
 
 
 def _headline(result: SweepResult, chosen: dict, largest: dict, viewer: Viewer) -> str:
-    count, title, most = (
-        chosen["n_components"],
-        result.metric.title,
-        None if result.max_loss is None else loss_text(result),
-    )
+    count, title = chosen["n_components"], result.metric.title
+    most = None if result.max_loss is None else loss_text(result)
     kept, ending = capital(viewer.kept(count, result.are_features)), "s" * (count == 1)
     loss = f"at most {most} in {title}" if most else f"no measurable {title}"
     answer, among = f"{kept} lose{ending} {loss}", " against the best"
