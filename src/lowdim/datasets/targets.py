@@ -76,7 +76,7 @@ def with_known_targets(dataset: Dataset, task: WantedTask, where: str) -> Datase
     if len(np.unique(dataset.labels[known])) < 2:
         raise LowdimError(f"{where} never varies, so there is nothing to predict. Name another.")
     if task == "auto":
-        could_be_classes = len(np.unique(dataset.labels[known])) <= known.sum() / 2
+        could_be_classes = np.unique(dataset.labels[known], return_counts=True)[1].min() > 1
         cause = "The label is a quantity, so this is a regression."
         notes.append(advise(cause, *[_AS_CLASSES] * bool(could_be_classes)))
     if not known.all():

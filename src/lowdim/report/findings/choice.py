@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from lowdim.report.findings.base import Findings, capital
 from lowdim.search.decision import Entry, Evidence, Round
 from lowdim.views.exhibits import Chart, Curves, Series
@@ -70,7 +72,8 @@ def _curves(evidence: Evidence) -> Curves:
             own = (e for e in reversed(heat.entries) if e.method.reducer.name == name)
             best = dict(sorted({entry.n_components: entry.value for entry in own}.items()))
             label = "all features" if name == _ALL_FEATURES else name
-            series.append(Series(label * (heat is first), list(best), list(best.values())))
+            x = np.array(list(best), int)
+            series.append(Series(label * (heat is first), x, list(best.values())))
         if heat is last:
             chosen = evidence.chosen
             series.append(Series("", [chosen.n_components], [chosen.value], look="ring"))
@@ -78,7 +81,9 @@ def _curves(evidence: Evidence) -> Curves:
             f"chosen: {_dimensions(evidence.chosen)}": evidence.chosen.n_components
         }
         x_label = f"dimensions ({title}, {heat.n_scored:,} held-out rows)"
-        return Chart(x_label, metric.title, series, marks if heat is last else {}, log_x=True)
+        counts = [entry.n_components for entry in heat.entries]
+        is_wide = max(counts) > 12 * min(counts)
+        return Chart(x_label, metric.title, series, marks if heat is last else {}, log_x=is_wide)
 
     return Curves(
         name="choice",

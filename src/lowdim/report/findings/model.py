@@ -90,7 +90,7 @@ def _hints(metrics: dict[str, Any], account: Account, params: Params, main: Esti
         cause = (
             f"Most of the variance is in {count} component(s), but fainter ones may predict more."
         )
-        hints.append(advise(cause, Cure("find out with {}", "reducer", AUTO)))
+        hints.append(advise(cause, Cure("find out with {}", "reducer.n_components", AUTO)))
     return hints
 
 
