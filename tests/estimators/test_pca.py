@@ -36,6 +36,38 @@ def test_every_solver_gives_the_full_svd_with_its_signs(digits, solver, form, wh
     assert_allclose(ours.inverse_transform(scores), theirs.inverse_transform(scores), atol=5e-3)
 
 
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("turned", [False, True])
+def test_without_centring_every_solver_gives_the_truncated_svd(digits, solver, form, turned):
+    X = digits[0][:400].T if turned else digits[0][:400]
+    ours = PCA(5, center=False, solver=solver, batch_size=16).fit(form(X))
+    left, values, right = np.linalg.svd(X, full_matrices=False)
+    assert_allclose(ours.singular_values_, values[:5], 1e-6)
+    assert_allclose(ours.explained_variance_ratio_, values[:5] ** 2 / np.sum(X**2), 1e-6)
+    restored = ours.inverse_transform(ours.transform(form(X)))
+    assert_allclose(restored, left[:, :5] * values[:5] @ right[:5], atol=1e-2)
+
+
+def test_without_centring_wide_rows_come_back_whole_and_in_batches():
+    X = normal(12, 5000) + 1
+    whole = PCA(center=False).fit(X)
+    assert_allclose(whole.inverse_transform(whole.transform(X)), X, atol=1e-9)
+    for width in (30, 5000):
+        batched = PCA(3, center=False).partial_fit(X[:6, :width]).partial_fit(X[6:, :width])
+        assert_allclose(batched.singular_values_, np.linalg.svd(X[:, :width])[1][:3])
+
+
+def test_auto_leaves_only_rows_of_unit_length_uncentred():
+    X = normal(50, 40) + 1
+    unit = X / np.linalg.norm(X, axis=1, keepdims=True)
+    with_a_blank, with_a_stray = np.vstack([unit, 0 * X[0]]), np.vstack([unit, X[0]])
+    for rows in (unit, unit.astype(np.float16), unit.round(3), sparse.csr_array(with_a_blank)):
+        assert not PCA(2, center="auto").fit(rows).mean_.any()
+    for pca, rows in ((PCA(2), unit), (PCA(2, center="auto"), with_a_stray)):
+        assert_allclose(pca.fit(rows).mean_, rows.mean(axis=0))
+
+
 @given(st.integers(3, 40), st.integers(1, 400), st.sampled_from([0, 1e6]), st.integers(0, 999))
 def test_any_shape_gives_orthonormal_axes_and_the_true_variances(rows, columns, offset, seed):
     X = np.random.default_rng(seed).normal(size=(rows, columns)) + offset

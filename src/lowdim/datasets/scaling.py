@@ -18,19 +18,27 @@ from lowdim.numerics.blocks import (
     rows_per_block,
     stored_width,
 )
-from lowdim.numerics.moments import Moments
+from lowdim.numerics.moments import Moments, has_unit_rows
 
 MOST_LEVELS = 100  # per column; rarer categories share the all-zero code with unseen ones
 
 
-def usual_scale(layout: Layout) -> str:
-    return {"pixels": "unit", "table": "standard", "array": "none"}[layout.kind]
+def usual_scale(rows: Rows, train: np.ndarray, layout: Layout) -> str:
+    if layout.kind == "table":
+        return "none" if are_embeddings(rows, train, layout) else "standard"
+    return "unit" if layout.kind == "pixels" else "none"
+
+
+def are_embeddings(rows: Rows, train: np.ndarray, layout: Layout) -> bool:
+    """Scaling their columns would change which rows are neighbours."""
+    is_plain = not (layout.categorical or layout.spectrum or layout.pixel_max)
+    return is_plain and has_unit_rows(rows, train)
 
 
 def fit_recipe(
     rows: Rows, train: np.ndarray, layout: Layout, scale: str, window: int = WINDOW
 ) -> Recipe:
-    scale = usual_scale(layout) if scale == "auto" else scale
+    scale = usual_scale(rows, train, layout) if scale == "auto" else scale
     width = rows.shape[1] - len(layout.categorical)
     plain = Recipe(np.zeros(width), np.ones(width))
 

@@ -6,8 +6,18 @@ from typing import Self
 
 import numpy as np
 
-from lowdim.numerics.blocks import Rows, dense, is_sparse, map_blocks, rows_per_block, stored_width
+from lowdim.numerics.blocks import (
+    Rows,
+    dense,
+    is_sparse,
+    map_blocks,
+    rows_per_block,
+    spans,
+    stored_width,
+)
 from lowdim.numerics.devices import matmul
+
+_UNIT_WITHIN = 0.01
 
 
 @dataclass
@@ -55,6 +65,12 @@ class Moments:
         stored = np.bincount(block.indices, (block.data - mean[block.indices]) ** 2, width)
         return cls(count, mean, stored + zeros * mean**2)
 
+    def about_the_origin(self) -> Self:
+        """The same sums without centring, as if the mean were zero."""
+        products = np.outer if self.scatter.ndim == 2 else np.multiply
+        scatter = self.scatter + self.count * products(self.mean, self.mean)
+        return type(self)(self.count, np.zeros_like(self.mean), scatter)
+
     def absorb(self, other: "Moments") -> Self:
         """Add the rows of `other`, in place (Chan, Golub and LeVeque's update)."""
         total = self.count + other.count
@@ -73,6 +89,20 @@ class Moments:
 def column_moments(X: Rows) -> Moments:
     step = rows_per_block(stored_width(X))
     return reduce(Moments.absorb, map_blocks(Moments.of_columns, X, step, distribute=True))
+
+
+def has_unit_rows(X: Rows, index: np.ndarray | None = None) -> bool:
+    """As embeddings do, also once rounded. An empty text may have left a row of zeros."""
+    index, n_unit = np.arange(X.shape[0]) if index is None else index, 0
+    for part in (slice(1), *spans(len(index), rows_per_block(stored_width(X)))):
+        block = X[index[part]].astype(float)
+        with np.errstate(over="ignore"):
+            squares = block.power(2) if is_sparse(block) else np.square(block)
+            lengths = np.sqrt(dense(squares.sum(axis=1)))
+        if not np.all((np.abs(lengths - 1) < _UNIT_WITHIN) | (lengths == 0)):
+            return False
+        n_unit += int(np.count_nonzero(lengths))
+    return X.shape[1] > 1 and n_unit > len(index) / 2
 
 
 def _varying_columns(block: np.ndarray) -> np.ndarray:

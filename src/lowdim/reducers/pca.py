@@ -13,6 +13,7 @@ from lowdim.errors import Cure, LowdimError, spell
 from lowdim.numerics import resources
 from lowdim.numerics.blocks import Rows, float_type, is_sparse, map_rows, spans, stored_width
 from lowdim.numerics.devices import matmul
+from lowdim.numerics.moments import Moments, column_moments, has_unit_rows
 from lowdim.numerics.progress import progress
 from lowdim.numerics.threads import serial_blas
 from lowdim.reducers import components, spectrum
@@ -36,6 +37,9 @@ class PCA(NestedReducer):
     whiten : bool
         Scale each component to unit variance. Directions without variance are dropped, so
         `n_components_` can be below `n_components`.
+    center : bool or "auto"
+        False gives the truncated SVD, which keeps dot products and cosines best. Its variances
+        are mean squares. "auto" is False for rows of unit length, such as embeddings.
     solver : {"auto", "covariance", "gram", "randomized", "incremental"}
         "auto" decomposes the smaller of the covariance and Gram matrices, and iterates when both
         sides exceed 4,096. "incremental" reads `batch_size` rows at a time: it is exact up to
@@ -45,13 +49,14 @@ class PCA(NestedReducer):
     random_state : int, RandomState or None
         Starts the randomized solver.
 
-    The fitted attributes are scikit-learn's, and also `solver_`, `spectrum_` (the variance share
-    of every direction found) and `rank_` (the directions whose variance is more than rounding;
-    None unless the whole spectrum was found).
+    The fitted attributes are scikit-learn's, and also `centered_`, `solver_`, `spectrum_` (the
+    variance share of every direction found) and `rank_` (the directions whose variance is more
+    than rounding; None unless the whole spectrum was found).
     """
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "whiten": ["boolean"],
+        "center": ["boolean", StrOptions({"auto"})],
         "solver": [StrOptions({"auto", "covariance", "gram", "randomized", "incremental"})],
         "batch_size": [Interval(Integral, 2, None, closed="left"), None],
         "random_state": ["random_state"],
@@ -69,18 +74,23 @@ class PCA(NestedReducer):
         n_components: Wanted = None,
         *,
         whiten: bool = False,
+        center: bool | str = True,
         solver: str = "auto",
         batch_size: int | None = None,
         random_state: Any = 0,
     ) -> None:
         self.n_components = n_components
         self.whiten = whiten
+        self.center = center
         self.solver = solver
         self.batch_size = batch_size
         self.random_state = random_state
 
     def most_components(self, n_rows: int, n_features: int, n_classes: int = 0) -> int:
-        return min(n_rows - 1, n_features)
+        return min(n_rows - bool(self.center), n_features)
+
+    def centers(self, X: Rows) -> bool:
+        return not has_unit_rows(X) if self.center == "auto" else bool(self.center)
 
     @serial_blas
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -91,6 +101,7 @@ class PCA(NestedReducer):
         self.solver_ = self._choose_solver(n, width)
         if self.solver_ != "covariance":  # which checks its sums instead, to read the rows once
             assert_all_finite(X, input_name="X")
+        self.centered_ = self.centers(X)
         self._adopt(self._decompose(X))
         return self
 
@@ -108,10 +119,11 @@ class PCA(NestedReducer):
                 "partial_fit cannot continue a saved `fit`, which keeps only the chosen "
                 "components. Call partial_fit for the first rows too."
             )
+        self.centered_ = self.centers(X) if first else bool(getattr(self, "centered_", True))
         if width > EXACT_SIDE or (seen and self.rank_ is None):
             found = self._sketch(X, seen)
         else:
-            sums = spectrum.sum_scatter(X, np.float64, self.batch_size)
+            sums = self._as_asked(spectrum.sum_scatter(X, np.float64, self.batch_size))
             sums = sums.absorb(seen.moments()) if seen else sums
             found = spectrum.from_scatter(sums, float_type(X), np.float64)
         self.solver_ = "partial_fit"
@@ -146,7 +158,12 @@ class PCA(NestedReducer):
     def remarks(self) -> list[str]:
         truncated = self.solver_ == "incremental" and self.n_features_in_ > EXACT_SIDE
         remark = f"Beyond {EXACT_SIDE:,} features, incremental PCA is approximate."
-        return [remark] * truncated + super().remarks()
+        uncentred = "The rows have unit length, so PCA leaves them uncentred, which keeps cosines."
+        is_spared = self.center == "auto" and not self.centered_
+        return [remark] * truncated + [uncentred] * is_spared + super().remarks()
+
+    def _as_asked(self, sums: Moments) -> Moments:
+        return sums if self.centered_ else sums.about_the_origin()
 
     def _scales(self) -> np.ndarray:
         return np.sqrt(self.explained_variance_) if self.whiten else np.ones(self.n_components_)
@@ -170,19 +187,24 @@ class PCA(NestedReducer):
     def _decompose(self, X: Rows) -> Spectrum:
         (n, width), dtype = X.shape, float_type(X)
         if self.solver_ == "gram":
-            return spectrum.from_gram(X, dtype)
+            return spectrum.from_gram(X, self._as_asked(column_moments(X)), dtype)
         if self.solver_ == "randomized":
-            rng = check_random_state(self.random_state)
-            return leading_spectrum(X, cast(float, self.n_components), rng)
+            columns, rng = self._as_asked(column_moments(X)), check_random_state(self.random_state)
+            return leading_spectrum(X, columns, cast(float, self.n_components), rng)
         if self.solver_ == "incremental" and width > EXACT_SIDE:
             return self._sketch(X, None)
         step = self.batch_size if self.solver_ == "incremental" else None
+
+        def from_products(kind: type) -> Spectrum:
+            sums = self._as_asked(spectrum.sum_scatter(X, kind, step))
+            return spectrum.from_scatter(sums, dtype, kind)
+
         needs_all = self.n_components in (None, "mle")
         if dtype is np.float32 and n * width**2 > _FLOAT32_FROM and not needs_all:
-            quick = spectrum.from_scatter(spectrum.sum_scatter(X, dtype, step), dtype, dtype)
+            quick = from_products(dtype)
             if np.all((quick.rounding < _FLOAT32_ERROR * quick.variances)[: self._count(quick)]):
                 return quick
-        return spectrum.from_scatter(spectrum.sum_scatter(X, np.float64, step), dtype, np.float64)
+        return from_products(np.float64)
 
     def _sketch(self, X: Rows, sketch: Spectrum | None) -> Spectrum:
         # Spare directions let a later batch promote one that an earlier batch ranked low.
@@ -196,7 +218,8 @@ class PCA(NestedReducer):
             Cure("lower {}", "reducer.n_components"),
         )
         for part in progress(spans(X.shape[0], step), "PCA"):
-            sketch = spectrum.extend_sketch(sketch, X[part], size)
+            columns = self._as_asked(Moments.of_columns(batch := X[part]))
+            sketch = spectrum.extend_sketch(sketch, batch, columns, size)
         assert sketch is not None
         if is_share(wanted) and sketch.shares.sum() < cast(float, wanted):
             raise LowdimError(
@@ -209,7 +232,7 @@ class PCA(NestedReducer):
 
     def _count(self, found: Spectrum) -> int:
         wanted = self.n_components
-        most = min(len(found.variances), found.n_samples - 1)
+        most = min(len(found.variances), found.n_samples - self.centered_)
         if wanted == "mle":
             return self._count_by_evidence(found)
         if is_share(wanted):

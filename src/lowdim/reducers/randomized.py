@@ -12,7 +12,7 @@ from lowdim.errors import Cure, LowdimError
 from lowdim.numerics import lanczos, resources
 from lowdim.numerics.blocks import BLOCK_CELLS, Rows, is_sparse, map_blocks, stored_width
 from lowdim.numerics.devices import matmul
-from lowdim.numerics.moments import Moments, column_moments
+from lowdim.numerics.moments import Moments
 from lowdim.reducers.components import count_for_share
 from lowdim.reducers.spectrum import Spectrum, require_variance
 
@@ -23,9 +23,10 @@ _TAME = 1e-20, 1e20  # sums of squares whose products float32 can hold
 _ROUNDING: dict[type, float] = {np.float32: 1e-6, np.float64: 1e-12}  # of a product
 
 
-def leading_spectrum(X: Rows, wanted: int | float, rng: np.random.RandomState) -> Spectrum:
+def leading_spectrum(
+    X: Rows, columns: Moments, wanted: int | float, rng: np.random.RandomState
+) -> Spectrum:
     """At least `wanted` components, or enough for the share `wanted`."""
-    columns = column_moments(X)
     if wanted >= 1:
         return _iterate(X, columns, int(wanted), rng)
     limit = min(X.shape[0] - 1, X.shape[1])
@@ -101,10 +102,11 @@ def _may_lack_copies(variances: np.ndarray, block: int) -> bool:
 
 @dataclass(frozen=True)
 class _Scatter:
-    """The centred products of the data's columns. Without a `mean`, the data has been turned."""
+    """The centred products of the data's columns, or of its rows if it has been turned."""
 
     rows: Rows
-    mean: np.ndarray | None
+    mean: np.ndarray | None  # None centres each row of turned data
+    is_turned: bool = False
 
     @classmethod
     def for_finding(cls, count: int, block: int, X: Rows, mean: np.ndarray) -> Self:
@@ -117,7 +119,10 @@ class _Scatter:
             f"Finding {count:,} directions among {width:,} features",
             Cure("lower {}", "reducer.n_components"),
         )
-        return cls(X, mean) if as_it_is <= turned else cls(X.T.tocsr() if sparse else X.T, None)
+        if as_it_is <= turned:
+            return cls(X, mean)
+        origin = None if mean.any() else np.zeros(n, mean.dtype)
+        return cls(X.T.tocsr() if sparse else X.T, origin, is_turned=True)
 
     def times(self, vectors: np.ndarray) -> np.ndarray:
         work = partial(_scatter_times, mean=self.mean, basis=self._as_columns(vectors))
@@ -127,12 +132,12 @@ class _Scatter:
         return self._levelled(np.ascontiguousarray(reduce(iadd, images).T))
 
     def axes(self, found: lanczos.Eigenpairs) -> np.ndarray:
-        if self.mean is not None:
+        if not self.is_turned:
             return found.vectors.astype(np.float64, copy=False)
         real = found.values > 0  # the others have no direction among the features
         weights = self._as_columns(found.vectors[real] / np.sqrt(found.values[real])[:, None])
         blocks = map_blocks(
-            partial(_centred_times, mean=None, basis=weights), self.rows, self._step
+            partial(_centred_times, mean=self.mean, basis=weights), self.rows, self._step
         )
         return np.concatenate([block.T for block in blocks], axis=1)
 

@@ -11,7 +11,7 @@ from lowdim.errors import Cure, LowdimError
 from lowdim.numerics import resources
 from lowdim.numerics.blocks import Rows, dense, map_blocks, rows_per_block, spans
 from lowdim.numerics.devices import matmul
-from lowdim.numerics.moments import Moments, column_moments
+from lowdim.numerics.moments import Moments
 from lowdim.numerics.progress import progress
 from lowdim.numerics.threads import thread_map
 
@@ -99,7 +99,7 @@ def from_scatter(moments: Moments, data_type: type, product_type: type) -> Spect
     return Spectrum(moments.count, moments.mean, feature_variances, variances, axes, rounding)
 
 
-def from_gram(X: Rows, data_type: type) -> Spectrum:
+def from_gram(X: Rows, columns: Moments, data_type: type) -> Spectrum:
     """For wide data: decompose the products of the rows, in blocks of columns."""
     n, width = X.shape
     require_square(n, "Exact PCA")
@@ -108,7 +108,6 @@ def from_gram(X: Rows, data_type: type) -> Spectrum:
         f"Exact PCA keeps {n:,} directions of {width:,} features, which",
         _ITERATE,
     )
-    columns = column_moments(X)
     parts = spans(width, scatter_step(n) // 4)
 
     def centred(part: slice) -> np.ndarray:
@@ -131,14 +130,14 @@ def row_weights(
     n = len(gram)
     squares, vectors = np.linalg.eigh(gram)
     rounding = _stored_rounding(columns.mean, columns.scatter / (n - 1), data_type).sum()
-    real = np.flatnonzero(squares > max(n * _EPS * squares[-1], rounding))[::-1][: n - 1]
+    real = np.flatnonzero(squares > max(n * _EPS * squares[-1], rounding))[::-1]
+    real = real[: n - columns.mean.any()]  # centring takes one direction
     return squares[real], np.ascontiguousarray((vectors[:, real] / np.sqrt(squares[real])).T)
 
 
-def extend_sketch(sketch: Spectrum | None, batch: Rows, size: int) -> Spectrum:
+def extend_sketch(sketch: Spectrum | None, batch: Rows, moments: Moments, size: int) -> Spectrum:
     """One step of a truncated incremental SVD (Ross et al., 2008) that keeps `size` directions."""
-    batch = dense(batch).astype(np.float64)
-    moments = Moments.of_columns(batch)
+    batch = dense(batch)
     stacked = batch - moments.mean
     if sketch is not None:
         seen = sketch.n_samples

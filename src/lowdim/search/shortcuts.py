@@ -37,6 +37,8 @@ def projection(choice: Choice, reducer: Any, rows: Coordinates) -> Coordinates |
     axes_of = _REDUCERS.get(str(choice.target))
     if not axes_of or not is_count(reducer.n_components):
         return None
+    if axes_of is _pca and not reducer.centers(rows.train):
+        return None
     basis, axes = axes_of(reducer, rows)
     train, test = ((X @ axes.T).astype(np.float32) for X in (basis.train, basis.test))
     return Coordinates(train, test, rows.labels)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from lowdim.datasets.scaling import are_embeddings
 from lowdim.errors import Cure, LowdimError, listing
 from lowdim.estimators.traits import traits
 from lowdim.evaluation.scores import sample_of
@@ -162,7 +163,7 @@ class Space:
     @cached_property
     def _scales(self) -> list[Scale]:
         """The first is what selection and LDA use, which standardise by themselves."""
-        layout = self.problem.dataset.layout
+        dataset, layout = self.problem.dataset, self.problem.dataset.layout
         # Where the reducer and its count are fixed, so are the dimensions that the model gets.
         is_open = self.given.lacks_a_count or self.given.reducer.name in (AUTO, "none")
         if not is_open or self.given.scale != AUTO:
@@ -170,6 +171,8 @@ class Space:
         scales: list[Scale] = ["standard", "center"]
         if not self._is_dense:
             return ["standard", "none", "l2"]
+        if are_embeddings(dataset.rows, self.problem.split.train, layout):
+            return ["none"]
         if layout.kind == "pixels":
             scales = ["unit"]
         elif layout.spectrum:

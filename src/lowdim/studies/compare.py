@@ -97,7 +97,8 @@ class Compare(Validated, Study):
 
 def _resolved(method: Method, problem: Problem) -> Method:
     """Under the scaling that all pairs share."""
-    scale: Any = usual_scale(problem.dataset.layout) if method.scale == AUTO else method.scale
+    usual = usual_scale(problem.dataset.rows, problem.split.train, problem.dataset.layout)
+    scale: Any = usual if method.scale == AUTO else method.scale
     found = (
         winner(replace(method, scale=scale), problem, Choose("quick")) if method.is_open else None
     )

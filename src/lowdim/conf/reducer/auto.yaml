@@ -4,3 +4,4 @@ name: auto
 _target_: null
 n_components: auto  # the fewest that are enough; or a count, or a variance share
 whiten: auto
+center: auto
