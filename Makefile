@@ -42,7 +42,7 @@ $(VENV)/.base: pyproject.toml constraints.txt | $(VENV)/bin/python
 
 $(VENV)/.dev: pyproject.toml constraints.txt | $(VENV)/bin/python
 	@echo "Installing the test tools and torch into $(VENV): several GB, once."
-	$(INSTALL) ".[torch,dask,dev]"
+	$(INSTALL) ".[torch,embed,search,dask,dev]"
 	@touch $@ $(VENV)/.base
 
 $(VENV)/.bench: $(VENV)/.dev

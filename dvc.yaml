@@ -1,4 +1,4 @@
-# lowdim project layout 4
+# lowdim project layout 5
 # The pipeline. Its settings are in conf/, which `dvc exp run` composes into params.yaml.
 stages:
   # Checks the parameters, and writes one stamp per stage: its code, libraries and input.
@@ -7,11 +7,11 @@ stages:
     always_changed: true
     outs: [data/stages/stamps]
 
-  # Fetches or reads the source.
+  # Fetches or reads the source, and encodes its texts or images.
   download:
     cmd: python src/stage.py download
     deps: [data/stages/stamps/download.json]
-    params: [dataset]
+    params: [dataset, encoder]
     outs: [data/stages/raw]
 
   # Resolves whatever is `auto`, on the training rows. Its stamp then holds the other groups.

@@ -1,4 +1,4 @@
-seal: 7602baad-93752a8c
+seal: fd35ceb5-ec940ec9
 preset: null
 metric: auto
 calibrate: false
@@ -8,6 +8,9 @@ dataset:
   _target_: lowdim.datasets.Mnist5k
   columns: null
   classes: null
+encoder:
+  name: auto
+  _target_: lowdim.encoders.Auto
 prepare:
   scale: auto
   window: 11
@@ -22,6 +25,7 @@ reducer:
   _target_: lowdim.PCA
   n_components: 0.95
   whiten: false
+  center: auto
   solver: auto
 classifier:
   name: svc

@@ -2,13 +2,16 @@
 
 import sys
 
-from benchmarks import auto, estimators, measure, pipeline, reading, scale, svc
+from benchmarks import auto, embeddings, estimators, measure, pipeline, reading, scale, svc
 from lowdim.terminal import plain_errors
 
 CASES = {
     "tables": auto.wide_tables,
     "known": auto.known_problems,
     "large": auto.large,
+    "encoders": embeddings.encoders,
+    "items": embeddings.whole_runs,
+    "compress": embeddings.compression,
     "small": svc.small,
     "svc": svc.large,
     "pca": estimators.pca,

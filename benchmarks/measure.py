@@ -38,7 +38,7 @@ class Run:
 def matmul_rate():
     """Float32 operations per second of a large matrix product, on all cores."""
     A = np.random.default_rng(0).random((3000, 3000), np.float32)
-    return max(2 * len(A) ** 3 / _timed(lambda: A @ A)[0] for _ in range(6))
+    return max(2 * len(A) ** 3 / timed(lambda: A @ A)[0] for _ in range(6))
 
 
 def machine():
@@ -131,16 +131,16 @@ def _fit_in_child(target, options, folder, idle, began, measured):
     elif len(y) > 5000:
         once(500)
     idle.value, began.value = _anonymous(psutil.Process()), time.time()
-    seconds, (result, model) = _timed(once)
+    seconds, (result, model) = timed(once)
     measured.set()  # watching would take time from a contender that uses every core
     if seconds < REPEAT_BELOW:
         for _ in range(max(4, int(1 / seconds))):
-            seconds = min(seconds, _timed(once)[0])
+            seconds = min(seconds, timed(once)[0])
     wanted = target.startswith(("lowdim", "sklearn.decomposition"))
     Path(folder, "out").write_bytes(pickle.dumps((seconds, result, model if wanted else None)))
 
 
-def _timed(work):
+def timed(work):
     started = time.perf_counter()
     result = work()
     return time.perf_counter() - started, result

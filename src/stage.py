@@ -14,4 +14,4 @@ except ModuleNotFoundError:
     sys.exit(f"lowdim is not installed for {sys.executable}. Activate the environment that has it.")
 
 if __name__ == "__main__":
-    main(layout=4)
+    main(layout=5)

@@ -9,4 +9,4 @@ from lowdim.project.composition import CatalogueFirst, CatalogueSource, register
 
 __all__ = ["CatalogueFirst", "CatalogueSource"]
 
-register_seal(Path(__file__).parents[2], layout=4)
+register_seal(Path(__file__).parents[2], layout=5)

@@ -42,8 +42,8 @@ def _estimator_alone(option: str, value: Any) -> str | None:
     keyword = name if value is ... else f"{name}={value!r}"
     if group == "compute":
         return f"lowdim.compute({keyword}{'=...' * (value is ...)})"
-    if option in ("trusted", "force"):
-        return f"{option}={value!r}"
+    if option in ("trusted", "force", "encoder_folder"):
+        return f"{option}={'...' if value is ... else repr(value)}"
     return keyword if name and group in ("reducer", "classifier", "regressor") else None
 
 

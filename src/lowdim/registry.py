@@ -64,6 +64,15 @@ SOURCES = {
     ),
     "lowdim.datasets.Table": Home("lowdim.datasets.tables.table", _TABLE_READERS),
 }
+ENCODERS = {
+    "lowdim.encoders.Auto": Home("lowdim.encoders.plain", ("scikit-learn",)),
+    "lowdim.encoders.Pixels": Home("lowdim.encoders.plain"),
+    "lowdim.encoders.Words": Home("lowdim.encoders.words", ("scikit-learn",)),
+    "lowdim.encoders.Pretrained": Home(
+        "lowdim.encoders.pretrained",
+        ("sentence-transformers", "transformers", "timm", "torch", "torchvision", "pillow"),
+    ),
+}
 HOMES = {
     "lowdim.run": Home("lowdim.api.running"),
     "lowdim.AutoClassifier": Home("lowdim.api.auto"),
@@ -73,8 +82,12 @@ HOMES = {
     "lowdim.predict": Home("lowdim.api.predicting"),
     "lowdim.compute": Home("lowdim.numerics.resources"),
     "lowdim.LowdimError": Home("lowdim.errors"),
+    "lowdim.studies.compress.Compress": Home(
+        "lowdim.studies.compress", ("faiss-cpu", *_TABLE_READERS, *_ARRAY_READERS)
+    ),
     **ESTIMATORS,
     **SOURCES,
+    **ENCODERS,
 }
 
 

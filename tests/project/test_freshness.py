@@ -197,7 +197,7 @@ SPY = """
 import json, sys
 sys.path.insert(0, "src")
 from lowdim.stages import main
-main(layout=4)
+main(layout=5)
 files = [m.__file__ for n, m in sys.modules.items() if n.startswith("lowdim.")]
 print(json.dumps([files, sorted({name.partition(".")[0] for name in sys.modules})]))
 """

@@ -46,4 +46,6 @@ def test_three_commands_from_a_wheel(tmp_path, monkeypatch):
         assert len((project.root / "predictions.csv").read_text().splitlines()) == rows + 1
     said = here.call("lowdim", "run", "wine.csv", "--label", "target", "-S", "study=sweep")
     assert "Adopt it" in said and (tmp_path / "wine-lowdim/model.skops").exists()
+    assert "lowdim[embed]" in project.experiment("encoder=pretrained", fails=True)
+    assert "lowdim[search]" in project.experiment("study=compress", fails=True)
     assert "lowdim[torch]" in project.experiment("classifier=softmax", fails=True)

@@ -134,7 +134,7 @@ def test_an_upgrade_may_stop_anywhere_and_be_repeated(old, monkeypatch, tmp_path
 
 def test_a_later_layout_asks_for_a_later_lowdim(project):
     run = project()
-    run.edit("dvc.yaml", "layout 4", "layout 99")
+    run.edit("dvc.yaml", "layout 5", "layout 99")
     for command in ("upgrade", "adopt"):
         assert "Install a later lowdim" in lowdim_command(run.root, command, code=1)
 
@@ -158,8 +158,9 @@ def test_layout_2_gains_the_new_parameters_and_keeps_an_edit_and_a_stage(tmp_pat
     said = lowdim_command(project.root, "upgrade")
     assert "Kept your own stages: count" in said and "stage.py had edits" not in said
     after = read_yaml(project.root / "params.yaml")
+    assert after["reducer"].pop("center") == "auto"
     assert {key: after.pop(key) for key in before} == before
-    assert after.keys() == {"regressor", "metric", "calibrate", "choose"}
+    assert after.keys() == {"encoder", "regressor", "metric", "calibrate", "choose"}
     assert (
         "data/reduced/train.npy" in read_yaml(project.root / "dvc.yaml")["stages"]["count"]["cmd"]
     )

@@ -16,13 +16,13 @@ from lowdim.pipeline.catalogue import Catalogue, Params
 from lowdim.pipeline.checks import checked
 from lowdim.pipeline.choice import Choice
 from lowdim.pipeline.evaluating import evaluate
-from lowdim.pipeline.inputs import input_paths
-from lowdim.pipeline.libraries import libraries_of, versions
+from lowdim.pipeline.inputs import input_paths, with_paths
+from lowdim.pipeline.libraries import libraries_of
 from lowdim.pipeline.modelling import reduce
 from lowdim.pipeline.preparing import divide, prepare
 from lowdim.pipeline.preprocessor import assemble
 from lowdim.pipeline.reading import read
-from lowdim.pipeline.recommendation import adopted
+from lowdim.pipeline.recommendation import adopted, with_pretrained
 from lowdim.pipeline.screening import screen
 from lowdim.pipeline.spec import Spec
 from lowdim.report.findings import explain
@@ -30,14 +30,21 @@ from lowdim.report.summary import Report
 from lowdim.report.tables import rounded_metrics
 from lowdim.search.decision import Decision
 from lowdim.search.training import train
+from lowdim.storage.digests import versions
 from lowdim.studies.base import conduct
 from lowdim.views.viewer import Viewer
 
 
 def execute(
-    params: Params, command_for: Callable[[Params], str], say: Callable[[str], None] = announce
+    params: Params,
+    command_for: Callable[[Params], str],
+    say: Callable[[str], None] = announce,
+    folder: Path = Path(),
 ) -> Result:
-    """`command_for` words a run as the front's user would ask for it. `say` hears what was read."""
+    """`command_for` words a run as the front's user would ask for it. `say` hears what was read.
+
+    `folder` is where the result will be saved, if that is known.
+    """
     catalogue = Catalogue.for_data(params["dataset"]["name"], params["preset"])
     given, home = checked(catalogue.written_out(params)), Path.cwd()
     compute = given.compute
@@ -46,6 +53,8 @@ def execute(
         serial_blas,
         serial_openmp(),
     ):
+        if given.study:
+            with_paths(given.study, home)  # for its message, before the slow steps
         announce("Reading")
         dataset = read(given, home)
         say(description := f"Read {dataset.describe()}.")
@@ -63,7 +72,7 @@ def execute(
             announce("Scoring")
             found = evaluate(spec, prepared, reducer, reduced.rows, screening, trained)
             announce("Study")
-            study = conduct(given, prepared, decision, checkpoints={})
+            study = conduct(given, prepared, decision, {}, home)
 
     if evidence:
         found = found.with_more(evidence.metrics(), candidates=evidence.table())
@@ -83,10 +92,12 @@ def execute(
         decision=decision,
         study=explain(study, Viewer(dataset, prepared.recipe)) if study else None,
         step_notes=[note for step in steps if step is not None for note in step.notes],
-        versions=_versions([spec.dataset, *method.choices.values()]),
+        versions=_versions([spec.dataset, spec.encoder, *method.choices.values()]),
         data_hash=hash_dataset(dataset),
+        folder=folder,
         command=command_for(params),
         fixing=command_for(adopted(params, decision.settings)) if evidence else None,
+        switching=command_for(other) if (other := with_pretrained(params, dataset)) else None,
         next_steps={"Adopt it": command_for(adopted(params, recommended))} if recommended else {},
         seconds={name: value for name, value in seconds.items() if value is not None},
     )
@@ -97,8 +108,9 @@ def execute(
         ),
         tables=(study.tables() if study else {}) | found.tables,
         study={params["study"]["name"]: study.metrics()} if study else {},
+        files=study.files() if study else {},
         recommended=recommended,
-        inputs=list(input_paths(spec.dataset, home).values()),
+        inputs=list(input_paths(home, spec.dataset, spec.encoder, spec.study).values()),
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from lowdim.datasets.in_memory import InMemory
+from lowdim.datasets.items import are_texts
 from lowdim.datasets.kinds import dataset_options, kind_of
 from lowdim.errors import LowdimError, spell
 
@@ -34,7 +35,8 @@ def dataset_setting(data: Any, label: Any, group: Any, setting: Any) -> Any:
         if (value := options.pop(option, None) if value is None else value) is not None:
             options[option] = _per_row(value, rows, option)
     label, group = options.pop("label", None), options.pop("group", None)
-    return dataset_options(source, label, group) | options
+    text = {"text": ["text"]} if are_texts(data) else {}
+    return dataset_options(source, label, group) | text | options
 
 
 def _rows(data: Any, article: str) -> Path | InMemory:
@@ -45,6 +47,10 @@ def _rows(data: Any, article: str) -> Path | InMemory:
     if sparse.issparse(data):
         return InMemory(f"{article} matrix", sparse.csr_array(data))
     data = data.to_pandas() if hasattr(data, "to_pandas") else data
+    if are_texts(data):
+        import pandas as pd
+
+        return InMemory(f"{article} texts", pd.Series(data, name="text").to_frame())
     if hasattr(data, "columns"):
         return InMemory(f"{article} DataFrame", data)
     try:

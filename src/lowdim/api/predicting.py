@@ -21,7 +21,7 @@ def predict(model: Any, data: Any) -> Any:
     ----------
     model : Result, Pipeline or path
         A run's result, a model of lowdim's, or an exported file.
-    data : DataFrame, array, sparse matrix or path
+    data : DataFrame, array, sparse matrix, path, or list of texts or images
         A DataFrame keeps its index, and a file's rows are named as the command names them.
     """
     import pandas as pd
@@ -36,7 +36,11 @@ def predict(model: Any, data: Any) -> Any:
         index = pd.Index(names, name=heading)
     else:
         dataset = pipeline["prepare"].read(data)
-        index = data.index if isinstance(data, pd.DataFrame) else pd.RangeIndex(len(dataset))
+        index = (
+            data.index
+            if isinstance(data, pd.DataFrame | pd.Series)
+            else pd.RangeIndex(len(dataset))
+        )
         dataset = replace(
             dataset, ids=index.to_numpy(), layout=replace(dataset.layout, id_column="index")
         )

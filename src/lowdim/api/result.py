@@ -46,6 +46,8 @@ class Result:
     tables : dict of DataFrame
         The study's tables, and those of `variance`, `classes`, `confusion`, `predictions`,
         `selected`, `outliers` and `candidates` that apply.
+    files : dict of bytes
+        What else the study made, by name: for `compress`, its faiss indexes.
     model : sklearn.pipeline.Pipeline
         The run's own model, as `load_model` would return it. A study does not change it.
     chosen : dict or None
@@ -60,11 +62,12 @@ class Result:
         model: Pipeline,
         tables: dict[str, Table],
         study: dict[str, Any],
+        files: dict[str, bytes],
         recommended: Recommendation,
         inputs: list[Path],
     ) -> None:
         self.answer, self.notes, self.metrics = report.answer, report.notes, dict(report.metrics)
-        self.study, self.model = rounded_metrics(study), model
+        self.study, self.model, self.files = rounded_metrics(study), model, files
         self._report, self._recommended, self._inputs = report, recommended, inputs
         self._tables = {name: table for name, table in tables.items() if table}
 
@@ -89,7 +92,7 @@ class Result:
         )
 
     def save(self, folder: str | os.PathLike[str], force: bool = False) -> None:
-        """Write the model, the report, the two JSON files and `tables/`.
+        """Write the model, the report, the two JSON files, `tables/` and any `files`.
 
         Of the files that are there, only an earlier run's untouched ones are replaced, unless
         `force` is set.
@@ -111,13 +114,16 @@ class Result:
         for name, metrics in ((METRICS, self._report.metrics), (STUDY, self.study)):
             with ledger.recorded(folder / name, _WRITER) as partial:
                 save_json(partial, metrics)
-        for earlier in (folder / TABLES).glob("*.csv"):
+        for earlier in [*(folder / TABLES).glob("*.csv"), *folder.glob("*.faiss")]:
             is_input = any(path.exists() and earlier.samefile(path) for path in self._inputs)
             if ledger.was_written_by(_WRITER, earlier) and not is_input:
                 earlier.unlink()
         for name, table in self._tables.items():
             with ledger.recorded(folder / TABLES / f"{name}.csv", _WRITER) as partial:
                 save_csv(partial, table)
+        for name, content in self.files.items():
+            with ledger.recorded(folder / name, _WRITER) as partial:
+                partial.write_bytes(content)
 
     def __repr__(self) -> str:
         return self._report.summary()
@@ -149,5 +155,6 @@ def check_folder(folder: Path, study: str, force: bool, inputs: list[Path]) -> N
         for file in (folder / TABLES).glob("*.csv")
         if file.stem in _OWN_TABLES or file.stem.partition("_")[0] == study
     ]
+    tables += folder.glob(f"{study}*.faiss")
     for file in (*(folder / name for name in (MODEL, REPORT, METRICS, STUDY)), *tables):
         ledger.check_replaceable(file, _WRITER, force, inputs)

@@ -21,6 +21,7 @@ _FLAGS = {
         for name in ("decimal", "encoding", "sheet", "array", "delimiter")
     },
     "compute.memory": "--memory",
+    "encoder_folder": "--encoder-folder",
 }
 
 _applies_a_model = with_options(
@@ -31,6 +32,8 @@ _applies_a_model = with_options(
     click.option(
         "--trust", metavar="CLASS", multiple=True, help="Allow a class of your own in --model."
     ),
+    click.option("--encoder-folder", type=EXISTING, help="Where --model's encoder has moved to."),
+    click.option("--device", help="For a pretrained encoder: cpu or cuda.  [default: cpu]"),
     click.option("--memory", metavar="SIZE", help="The memory budget, such as 512MB."),
     click.option("--header/--no-header", default=None, help="For a table that has two readings."),
     click.option("--decimal", type=click.Choice([".", ","]), help="Likewise, its decimal mark."),
@@ -44,7 +47,7 @@ _applies_a_model = with_options(
 @click.command()
 @_applies_a_model
 def predict(output: Path | None, **options: Any) -> None:
-    """Predict the class or the number of each row or image in INPUT, as CSV.
+    """Predict the class or the number of each row, text or image in INPUT, as CSV.
 
     \b
       lowdim predict new.csv -o predictions.csv
@@ -143,12 +146,14 @@ def _of_the_project() -> _Model:
     return _Model(pipeline, lacking, cure, inputs, workspace.spec.compute.memory)
 
 
-def _exported(path: Path, trusted: Iterable[str]) -> _Model:
+def _exported(path: Path, trusted: Iterable[str], encoder_folder: Path | None) -> _Model:
     from lowdim.pipeline.exchange import load_model, read_manifest
 
     path = path / "model.skops" if (path / "model.skops").is_file() else path  # from `lowdim run`
     cure = "Fit one with that to follow the study."
-    return _Model(load_model(path, trusted), read_manifest(path).lacking, cure, [path])
+    return _Model(
+        load_model(path, trusted, encoder_folder), read_manifest(path).lacking, cure, [path]
+    )
 
 
 def _as_flag(option: str, value: Any) -> str | None:
@@ -170,6 +175,8 @@ def _model_and_rows(
     model: Path | None,
     force: bool,
     trust: tuple[str, ...],
+    encoder_folder: Path | None,
+    device: str | None,
     memory: str | None,
     **reading: Any,
 ) -> tuple[Any, Any, Any]:
@@ -185,10 +192,10 @@ def _model_and_rows(
     if output:
         arrays = [".npy"] * (command == "transform")
         formats.check_written_as(output, ".csv", ".tsv", ".txt", *arrays)
-    found = _exported(model, trust) if model else _of_the_project()
+    found = _exported(model, trust, encoder_folder) if model else _of_the_project()
     if output:
         ledger.check_replaceable(output, command, force, [source, *found.inputs])
-    context.with_resource(resources.compute(memory=memory or found.memory))
+    context.with_resource(resources.compute(memory=memory or found.memory, device=device))
     with unchanged([source]):
         dataset = applying.read_input(found.pipeline, source, **reading)
     doubted = doubts(found.pipeline["prepare"], dataset)

@@ -70,8 +70,10 @@ def relocated(home: Path, overrides: Sequence[str]) -> list[str]:
     for override in overrides:
         key, _, value = override.partition("=")
         path = Path(value.strip("'\""))
-        is_file = key.endswith("path") or (key.endswith(("label", "group")) and path.is_file())
-        moves = key.startswith("dataset.") and is_file and value != "null"
+        is_file = key.endswith(("path", "queries", "judgements"))
+        is_file |= key.endswith(("label", "group")) and path.is_file()
+        is_file |= key == "encoder.model" and path.is_dir()
+        moves = key.startswith(("dataset.", "encoder.", "study.")) and is_file and value != "null"
         moved.append(f"{key}={_seen_from(home, path)}" if moves else override)
     return moved
 

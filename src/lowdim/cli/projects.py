@@ -1,6 +1,7 @@
 """The commands that make and change a project."""
 
 import shlex
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -28,17 +29,15 @@ def init(
     \b
       lowdim init study --data measurements.csv --label diagnosis
       lowdim init faces --data photos/ -S study=sweep
-      lowdim init texts --data embeddings.npz --label y -S prepare.scale=l2
+      lowdim init intents --data messages.csv --label intent -S encoder=pretrained
     """
     from lowdim.numerics import resources
     from lowdim.pipeline.checks import checked
-    from lowdim.pipeline.inputs import input_paths
     from lowdim.pipeline.reading import read
     from lowdim.project import handover, outputs, scaffold
     from lowdim.project.graph import STAGES
-    from lowdim.project.stamps import make_stamp
     from lowdim.project.workspace import Workspace
-    from lowdim.storage.trees import hash_tree, unchanged
+    from lowdim.storage.trees import unchanged
 
     root = folder.resolve()
     scaffold.check_free(folder)
@@ -48,21 +47,25 @@ def init(
             drafted,
             [*data_overrides(root, data, label, group, overrides), *relocated(root, overrides)],
         )
-        spec = checked(params := Workspace.open(drafted).written_out)
-        inputs, dataset = input_paths(spec.dataset, root), None
-        if files := inputs.values():
-            outputs.check_nothing_is_lost(root, files)
-            with resources.compute(spec.compute.n_jobs, spec.compute.memory), unchanged(files):
+        spec = checked((workspace := Workspace.open(drafted, home=root)).written_out)
+        files, dataset, compute = workspace.inputs.values(), None, spec.compute
+        outputs.check_nothing_is_lost(root, files)
+        if "path" in workspace.inputs:
+            with (
+                resources.compute(compute.n_jobs, compute.memory, compute.device),
+                unchanged(files),
+            ):
                 dataset = read(spec, root)
-                hashes = {option: hash_tree(file) for option, file in inputs.items()}
+                stamp = workspace.stamp(STAGES["download"])
             click.echo(f"Read {dataset.describe()}.")
             unlabelled = ["Without --label, lowdim reduces and clusters, and predicts nothing."]
             for note in dataset.notes + (unlabelled if dataset.labels is None else []):
                 show(f"Note: {note}")
+        shutil.rmtree(drafted / paths.SCRATCH, ignore_errors=True)
         private = [file.relative_to(root) for file in files if file.is_relative_to(root)]
         scaffold.install(drafted, root, private)
     if dataset is not None:
-        handover.leave(root, make_stamp(STAGES["download"], root, params, hashes), dataset)
+        handover.leave(root, stamp, dataset)
     click.echo(f"Created {folder}. Next:\n  cd {shlex.quote(str(folder))} && dvc repro")
 
 

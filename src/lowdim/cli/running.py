@@ -52,9 +52,9 @@ def run(
 
     given = data_overrides(Path.cwd(), data, label, group, overrides)
     params = compose_params(None, [*given, *overrides])
-    dataset = Choice.from_config(params["dataset"])
+    dataset, study = (Choice.from_config(params[group]) for group in ("dataset", "study"))
     name = data.resolve().name.strip(".").partition(".")[0] if data else dataset.name
-    folder, inputs = output or Path(f"{name}-lowdim"), input_paths(dataset, Path.cwd())
+    folder, inputs = output or Path(f"{name}-lowdim"), input_paths(Path.cwd(), dataset, study)
     saved.check_folder(folder, params["study"]["name"], force, list(inputs.values()))
 
     def command_for(params: Params) -> str:
@@ -63,7 +63,7 @@ def run(
         start = shlex.join(["lowdim", "run", *(str(word) for word in words if word)])
         return " ".join([start, *overrides_for(None, params, given)])
 
-    result = execute(params, command_for, click.echo)
+    result = execute(params, command_for, click.echo, folder)
     try:  # first, so that a reader who leaves early, as `| head` does, still gets the files
         result.save(folder, force)
     finally:

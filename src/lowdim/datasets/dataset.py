@@ -1,5 +1,6 @@
 """A data set as it was read: nothing here is fitted."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
@@ -13,6 +14,7 @@ from lowdim.numerics.blocks import Rows, taken
 class Layout:
     """What the columns of the raw rows mean, and how new input becomes such rows.
 
+    An encoder's columns follow a table's own, and take the place of an image's pixels.
     An exported model stores these fields, so a new one needs a default.
     """
 
@@ -36,6 +38,10 @@ class Layout:
     transposed: bool = False  # whether an array has its samples in columns
     array: str | None = None  # of several in a file, the one that the user named
     spectrum: list[int] | None = None  # its first column, and the one after its last
+    embedding: list[int] | None = None  # likewise: a column of vectors, or a network's output
+    text_columns: list[str] = field(default_factory=list)  # that together make a row's text
+    encoder: dict[str, Any] | None = None  # its `kind`, and its options
+    terms: str = ""  # that the encoder counted, one on each line
 
     @property
     def recodes_numbers(self) -> bool:
@@ -45,7 +51,23 @@ class Layout:
     @property
     def picture_shape(self) -> list[int] | None:
         """The shape of a row as a picture, if it still is one."""
-        return self.image_shape if self.selected is None else None
+        return self.image_shape if self.selected is None and not self.encoder else None
+
+    @property
+    def white(self) -> float | None:
+        """The largest value of a pixel, if the columns still are pixels."""
+        return None if self.encoder else self.pixel_max
+
+    @property
+    def n_own(self) -> int:
+        """The columns before the encoder's."""
+        return len(self.names or []) if self.text_columns else 0
+
+    def column_names(self, width: int) -> list[str]:
+        if not self.encoder:
+            return self.names or [str(column) for column in range(width)]
+        added = [f"embedding_{place}" for place in range(width - self.n_own)]
+        return (self.names or [])[: self.n_own] + (self.terms.split("\n") if self.terms else added)
 
 
 @dataclass(frozen=True)
@@ -58,6 +80,8 @@ class Dataset:
     ids: np.ndarray | None = None
     numbers: np.ndarray | None = None  # of the rows in their own file, from 1; None counts them
     position: np.ndarray | None = None  # along a manifold, to colour its picture
+    items: np.ndarray | None = None  # for an encoder: each row's text, file or picture
+    previews: np.ndarray | None = None  # of encoded rows: the text's start, or a small picture
     level_names: dict[float, str] = field(default_factory=dict)  # the text of each code
     notes: list[str] = field(default_factory=list)
     published: bool = False  # a built-in benchmark, to be split as others split it
@@ -93,7 +117,7 @@ class Dataset:
         return "id" if column.startswith(("Unnamed", "__")) else column, self.ids[index].tolist()
 
     def take(self, index: np.ndarray) -> Self:
-        per_row = ("labels", "is_test", "groups", "ids", "position")
+        per_row = ("labels", "is_test", "groups", "ids", "position", "items", "previews")
         kept = {name: v[index] for name in per_row if (v := getattr(self, name)) is not None}
         return replace(self, rows=taken(self.rows, index), numbers=self._numbers()[index], **kept)
 
@@ -102,13 +126,21 @@ class Dataset:
         labels = f"{len(names):,} classes: {listing(names)}" if len(names) else "no labels"
         if self.labels is not None and self.is_regression and len(self):
             labels = f"a number to predict, from {self.labels.min():,g} to {self.labels.max():,g}"
-        return f"{len(self):,} rows, {self.rows.shape[1]:,} features, {labels}"
+        features = f"{self.rows.shape[1]:,} features"
+        if self.layout.text_columns and (self.layout.terms or not self.layout.encoder):
+            features = f"{self.layout.n_own:,} features and text" if self.layout.n_own else "text"
+        return f"{len(self):,} rows, {features}, {labels}"
 
     def _numbers(self) -> np.ndarray:
         if self.numbers is not None:
             return self.numbers
         is_test = np.zeros(len(self), bool) if self.is_test is None else self.is_test
         return np.where(is_test, np.cumsum(is_test), np.cumsum(~is_test))
+
+
+def as_texts(texts: Iterable[str]) -> np.ndarray:
+    """One long text does not widen the others, as it would in a usual array."""
+    return np.array(list(texts), np.dtypes.StringDType())
 
 
 def is_quantity(labels: np.ndarray | None) -> bool:

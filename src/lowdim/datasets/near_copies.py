@@ -42,7 +42,8 @@ def near_copies(rows: Rows, among: np.ndarray, layout: Layout) -> np.ndarray | N
     rng = np.random.default_rng(0)
     sample = np.sort(rng.permutation(among)[: min(_SAMPLE, 2 * rows_per_block(stored_width(rows)))])
     recipe = _ruler(rows, sample, layout)
-    width, n_varying = recipe.n_features, int(np.isfinite(recipe.divisor).sum())
+    width = recipe.n_features
+    n_varying = int(np.isfinite(recipe.divisor).sum()) + len(recipe.term_weights)
     k = max(min(2**19 // len(among), 2**23 // width), _LEAST_SKETCH)
     # Random directions keep distances, to within about a tenth.
     directions = rng.standard_normal((width, k), np.float32) if width > k else None

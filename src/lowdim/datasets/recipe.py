@@ -8,6 +8,7 @@ import numpy as np
 from lowdim.datasets import treatments
 from lowdim.datasets.dataset import Layout
 from lowdim.datasets.treatments import nonzero
+from lowdim.datasets.weighting import weighted
 from lowdim.errors import Cure, LowdimError
 from lowdim.numerics.blocks import (
     Rows,
@@ -23,6 +24,7 @@ WINDOW = 11  # points of a spectrum, for a derivative
 class Recipe:
     """Numeric columns become `(treated - offset) / divisor`; a 0-or-1 column per level follows.
 
+    Last come the weighted terms of a text.
     An exported model stores these fields, so a new one needs a default.
     """
 
@@ -36,11 +38,20 @@ class Recipe:
     reference: np.ndarray | None = None
     window: int = WINDOW
     log: np.ndarray | None = None  # each column's unit, and its shift
+    terms: np.ndarray | None = None  # those that are features, among the counted ones
+    term_weights: np.ndarray = field(default_factory=lambda: np.empty(0))
     notes: list[str] = field(default_factory=list)
 
     @property
     def n_features(self) -> int:
-        return len(self.offset) + sum(map(len, self.levels))
+        return len(self.offset) + sum(map(len, self.levels)) + len(self.term_weights)
+
+    def apart(self, block: Rows) -> tuple[Rows, Rows | None]:
+        """The raw rows without the counts of terms, and any such counts."""
+        if self.terms is None:
+            return block, None
+        n_own = len(self.offset) + len(self.categorical)
+        return block[:, :n_own].toarray(), block[:, n_own:] if n_own else block
 
     def transform(self, rows: Rows, index: np.ndarray | None = None) -> Rows:
         index = np.arange(rows.shape[0]) if index is None else index
@@ -52,13 +63,14 @@ class Recipe:
         return features[:, : len(self.offset)] * self.divisor + self.offset
 
     def feature_names(self, layout: Layout, level_names: dict[float, str]) -> list[str]:
-        names = layout.names or [str(i) for i in range(len(self.offset))]
+        names = layout.column_names(n_own := len(self.offset) + len(self.categorical))
+        terms = [] if self.terms is None else [names[n_own + place] for place in self.terms]
         encoded = [
             f"{names[column]} = {level_names[code]}"
             for column, codes in zip(self.categorical, self.levels, strict=True)
             for code in codes
         ]
-        return [*np.delete(np.array(names, object), self.categorical), *encoded]
+        return [*np.delete(np.array(names[:n_own], object), self.categorical), *encoded, *terms]
 
     def source_columns(self) -> np.ndarray:
         """For each feature, the raw column that it is made from, unless there is a `per_row`."""
@@ -92,6 +104,17 @@ class Recipe:
         return values
 
     def _apply(self, block: Rows) -> Rows:
+        own, counts = self.apart(block)
+        if counts is None:
+            return self._scaled(own)
+        from scipy import sparse
+
+        terms = weighted(counts[:, self.terms], self.term_weights)
+        if not own.size:
+            return terms
+        return sparse.hstack([sparse.csr_array(self._scaled(own)), terms], "csr")
+
+    def _scaled(self, block: Rows) -> Rows:
         with np.errstate(over="ignore"):
             features = self._apply_sparse(block) if is_sparse(block) else self._apply_dense(block)
         values = features.data if is_sparse(features) else features

@@ -10,11 +10,13 @@ import numpy as np
 from lowdim.datasets.dataset import Layout
 from lowdim.datasets.recipe import WINDOW, Recipe
 from lowdim.datasets.treatments import PER_ROW, nonzero
+from lowdim.datasets.weighting import learn_terms
 from lowdim.errors import Cure, LowdimError, spell
 from lowdim.numerics.blocks import (
     Rows,
     is_sparse,
     map_blocks,
+    map_rows,
     rows_per_block,
     stored_width,
 )
@@ -26,11 +28,13 @@ MOST_LEVELS = 100  # per column; rarer categories share the all-zero code with u
 def usual_scale(rows: Rows, train: np.ndarray, layout: Layout) -> str:
     if layout.kind == "table":
         return "none" if are_embeddings(rows, train, layout) else "standard"
-    return "unit" if layout.kind == "pixels" else "none"
+    return "unit" if layout.kind == "pixels" and not layout.encoder else "none"
 
 
 def are_embeddings(rows: Rows, train: np.ndarray, layout: Layout) -> bool:
     """Scaling their columns would change which rows are neighbours."""
+    if layout.encoder:
+        return not layout.n_own
     is_plain = not (layout.categorical or layout.spectrum or layout.pixel_max)
     return is_plain and has_unit_rows(rows, train)
 
@@ -38,6 +42,8 @@ def are_embeddings(rows: Rows, train: np.ndarray, layout: Layout) -> bool:
 def fit_recipe(
     rows: Rows, train: np.ndarray, layout: Layout, scale: str, window: int = WINDOW
 ) -> Recipe:
+    if layout.terms:
+        return _fit_with_terms(rows, train, layout, scale, window)
     scale = usual_scale(rows, train, layout) if scale == "auto" else scale
     width = rows.shape[1] - len(layout.categorical)
     plain = Recipe(np.zeros(width), np.ones(width))
@@ -47,8 +53,8 @@ def fit_recipe(
 
     if is_sparse(rows):
         return _fit_sparse(over_blocks, scale, plain)
-    if layout.pixel_max and scale in ("unit", "none"):
-        return replace(plain, divisor=np.full(width, layout.pixel_max if scale == "unit" else 1.0))
+    if layout.white and scale in ("unit", "none"):
+        return replace(plain, divisor=np.full(width, layout.white if scale == "unit" else 1.0))
 
     levels = [_frequent(rows[train, column]) for column in layout.categorical]
     bare = replace(plain, categorical=layout.categorical, levels=levels)
@@ -91,6 +97,23 @@ def fit_recipe(
         divisor = nonzero(np.sqrt(variances / nonzero(variances[spectrum].mean())))
         divisor[spectrum] = 1
     return replace(recipe, offset=treated.mean, divisor=divisor * unused)
+
+
+def _fit_with_terms(
+    rows: Rows, train: np.ndarray, layout: Layout, scale: str, window: int
+) -> Recipe:
+    """`scale` is for the table's own columns."""
+    recipe, n_own = Recipe(np.empty(0), np.empty(0)), layout.n_own
+    if n_own:
+        own = map_rows(lambda block: block[:, :n_own].toarray(), rows, stored_width(rows) + n_own)
+        recipe = fit_recipe(own, train, replace(layout, encoder=None, terms=""), scale, window)
+
+    def holding(part: np.ndarray) -> np.ndarray:
+        return np.bincount(rows[part].indices, minlength=rows.shape[1])[n_own:-1]
+
+    n_holding = reduce(np.add, map_blocks(holding, train, rows_per_block(stored_width(rows))))
+    terms, weights = learn_terms(n_holding, len(train), (layout.encoder or {})["max_terms"])
+    return replace(recipe, terms=terms, term_weights=weights)
 
 
 def _with_row_treatment(recipe: Recipe, layout: Layout, name: str, window: int) -> Recipe:

@@ -37,7 +37,7 @@ class Source:
             dataset = _choose_classes(dataset, self.classes)
         if self.columns is not None:
             dataset = self.choose_columns(dataset, self.columns)
-        if len(dataset) < 3 or dataset.rows.shape[1] == 0:
+        if len(dataset) < 3 or (dataset.rows.shape[1] == 0 and dataset.items is None):
             raise LowdimError(f"The data has {dataset.describe()}: too little to learn from.")
         if dataset.class_labels is not None:
             check_classes(dataset.class_labels, self.label_origin())

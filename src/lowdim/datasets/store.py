@@ -41,6 +41,9 @@ def open_rows(path: Path) -> Rows:
 
 def save_dataset(folder: Path, dataset: Dataset) -> None:
     save_rows(folder / "rows", dataset.rows)
+    if dataset.previews is not None and dataset.previews.ndim > 1:  # pictures
+        save_rows(folder / "previews", dataset.previews)
+        dataset = replace(dataset, previews=None)
     (folder / "about.pickle").write_bytes(pickle.dumps(replace(dataset, rows=None)))
 
 
@@ -55,4 +58,6 @@ def hash_dataset(dataset: Dataset) -> str:
 
 def open_dataset(folder: Path) -> Dataset:
     about = pickle.loads((folder / "about.pickle").read_bytes())
+    if (folder / "previews.npy").exists():
+        about = replace(about, previews=open_rows(folder / "previews"))
     return replace(about, rows=open_rows(folder / "rows"))

@@ -13,6 +13,7 @@ import numpy as np
 from lowdim.datasets.dataset import Dataset, Layout
 from lowdim.datasets.recipe import Recipe
 from lowdim.datasets.splitting import Split, count_independent, folds
+from lowdim.datasets.weighting import unknown_share
 from lowdim.evaluation.scores import sample_of
 from lowdim.numerics.blocks import (
     BLOCK_CELLS,
@@ -33,6 +34,7 @@ REASONS = (
     "a value far outside its column's range",  # in widths of that range
     "more gaps than usual",
     "much fainter than usual",  # one over its largest value
+    "more unknown words than usual",  # their share of its terms; only for counted text
 )
 OUTSIDE, GAPS, FAINT = 2, 3, 4  # places among those
 _MOST_DENSE = 1024  # features. With few, the sparse way to Q is lost in rounding
@@ -44,7 +46,7 @@ _ROUNDING = 1e-4  # of the rows' radius
 
 @dataclass(frozen=True)
 class Survey:
-    """Of raw columns. A column with no value has no range."""
+    """Of raw columns, but for terms. A column with no value has no range."""
 
     n_rows: int
     low: np.ndarray
@@ -52,9 +54,9 @@ class Survey:
     gaps: np.ndarray
 
     @classmethod
-    def of(cls, rows: Rows, index: np.ndarray) -> Self:
+    def of(cls, rows: Rows, index: np.ndarray, recipe: Recipe) -> Self:
         def of_block(part: np.ndarray) -> Any:
-            if is_sparse(block := rows[part]):
+            if is_sparse(block := recipe.apart(rows[part])[0]):
                 low, high = (dense(end).ravel() for end in (block.min(axis=0), block.max(axis=0)))
                 return cls(len(part), low, high, np.zeros(len(low), int))
             gaps = np.isnan(block).sum(axis=0)
@@ -84,18 +86,20 @@ class Familiar:
     limits: np.ndarray
 
     def measure(self, rows: Rows, recipe: Recipe, index: np.ndarray) -> np.ndarray:
-        """A column for each of `REASONS`."""
+        """A column for each of `REASONS` that applies."""
 
         def of_block(part: np.ndarray) -> np.ndarray:
-            block = rows[part]
+            block, counts = recipe.apart(whole := rows[part])
             beyond, size = self.beyond(block), abs(block.astype(np.float32))
             if is_sparse(block):
                 gaps, peak = np.zeros(len(part)), dense(size.max(axis=1)).ravel()
             else:
                 gaps, peak = np.isnan(size).sum(axis=1), np.fmax.reduce(size, axis=1, initial=0)
-            distances = self._distances(recipe.transform(block))
+            distances = self._distances(recipe.transform(whole))
             faintness = self.one_scale / np.maximum(peak, 1e-30)
-            return np.column_stack([*distances, dense(beyond.max(axis=1)), gaps, faintness])
+            outside = dense(beyond.max(axis=1)) if block.shape[1] else np.zeros(len(part))
+            unknown = [] if recipe.terms is None else [unknown_share(counts, recipe.terms)]
+            return np.column_stack([*distances, outside, gaps, faintness, *unknown])
 
         is_wide = is_sparse(rows) and recipe.n_features > _MOST_DENSE
         width = stored_width(rows) if is_wide and not recipe.offset.any() else recipe.n_features
@@ -145,10 +149,11 @@ def learn_familiar(
     count = min(_MOST_COMPONENTS, len(sampled) // 4, _MOST_CELLS // recipe.n_features + 1)
 
     def fitted(recipe: Recipe, decomposed: np.ndarray, surveyed: np.ndarray) -> Familiar:
-        return _fitted(recipe.transform(rows, decomposed), Survey.of(rows, surveyed), layout, count)
+        survey = Survey.of(rows, surveyed, recipe)
+        return _fitted(recipe.transform(rows, decomposed), survey, layout, count)
 
     whole = fitted(recipe, sample.train, train)
-    measures = np.empty((len(train), len(REASONS)))
+    measures = np.empty((len(train), len(REASONS) - (recipe.terms is None)))
     others = np.delete(np.arange(len(train)), sampled)
     if len(others):
         measures[others] = whole.measure(rows, recipe, train[others])
@@ -189,7 +194,7 @@ def _fitted(features: Rows, survey: Survey, layout: Layout, count: int) -> Famil
         high=survey.high.astype(dtype),
         per_range=np.divide(1, width, out=np.zeros(len(width)), where=width > 0).astype(dtype),
         gap_shares=survey.gaps / survey.n_rows,
-        one_scale=layout.kind != "table" and len(width) > _MOST_COMPONENTS,
+        one_scale=layout.kind != "table" and not layout.encoder and len(width) > _MOST_COMPONENTS,
         n_independent=survey.n_rows,
         limits=np.empty(0),
     )
@@ -200,7 +205,7 @@ def _limits(held_out: np.ndarray, n_independent: int, radius: float) -> np.ndarr
     ranked, n = np.sort(held_out, axis=0), len(held_out)
     usual, high = ranked[(n - 1) // 2], ranked[-min(max(n // 33, 1) + 1, n)]  # below the top 3%
     top = np.quantile(held_out, 0.995, axis=0, method="higher")
-    floors = np.array([0, _ROUNDING * radius, 0.5, 0, 2 * usual[FAINT]])
+    floors = np.array([0, _ROUNDING * radius, 0.5, 0, 2 * usual[FAINT], 0])[: len(top)]
     # A stray row among the training rows must not make its like familiar.
     strays = np.max([usual + 4 * (high - usual), 1.5 * high, 4 * floors], axis=0)
     top[:GAPS] = np.minimum(top, strays)[:GAPS]

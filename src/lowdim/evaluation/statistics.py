@@ -34,6 +34,15 @@ def wilson(p: float, n: float) -> Estimate:
     return Estimate(p, max(middle - half, 0.0), min(middle + half, 1.0), sqrt(p * (1 - p) / n))
 
 
+def of_mean(values: np.ndarray, lowest: float, highest: float) -> Estimate:
+    """Student's interval, within the range that the values can have."""
+    from scipy.special import stdtrit
+
+    mean, error = float(values.mean()), float(values.std(ddof=1)) / sqrt(len(values))
+    half = float(stdtrit(len(values) - 1, 0.975)) * error
+    return Estimate(mean, max(mean - half, lowest), min(mean + half, highest), error)
+
+
 def mcnemar(a: np.ndarray, b: np.ndarray, groups: np.ndarray | None = None) -> float:
     """McNemar's exact test of two models on the same rows. Groups flip their signs whole."""
     from scipy.special import bdtr

@@ -39,7 +39,7 @@ def float_type(X: Rows) -> type:
 
 def stored_width(X: Rows) -> int:
     """The values that an average row holds."""
-    return X.nnz // max(X.shape[0], 1) + 1 if is_sparse(X) else X.shape[1]
+    return X.nnz // max(X.shape[0], 1) + 1 if is_sparse(X) else max(X.shape[1], 1)
 
 
 def rows_per_block(width: int) -> int:

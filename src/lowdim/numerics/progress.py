@@ -37,3 +37,9 @@ def announce(step: str) -> None:
     """Say what is being done now, where a front has a line for that."""
     if line := resources.current().status_line:
         line.write(f"{step}…")
+
+
+def tell(news: str) -> None:
+    """Say something of how the work went, which is no part of its result."""
+    if (run := resources.current()).progress and not run.status_line:
+        print(news, file=sys.stderr, flush=True)

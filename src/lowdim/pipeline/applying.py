@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from lowdim.datasets.dataset import Dataset
+from lowdim.datasets.dataset import Dataset, Layout
 from lowdim.datasets.kinds import kind_of
 from lowdim.datasets.recipe import Recipe
+from lowdim.encoders.base import encoded_alike
 from lowdim.errors import LowdimError
 from lowdim.estimators import fitting
 from lowdim.numerics.blocks import Rows, dense, rows_per_block, spans
+from lowdim.pipeline.inputs import encodings
 from lowdim.pipeline.modelling import with_interval
 from lowdim.pipeline.preprocessor import selected_columns, table_rows
 
@@ -23,8 +25,16 @@ _CLEARLY = 0.2  # in probability
 
 def read_input(model: Pipeline, path: Path, **options: Any) -> Dataset:
     """With only the model's columns. `options` are those of the table reader, or `array`."""
-    layout, kind = model["prepare"].needed_layout, kind_of(path)
-    array = options.pop("array", None)
+    return encoded_alike(
+        read_like(model["prepare"].needed_layout, path, **options), encodings(Path.cwd())
+    )
+
+
+def read_like(layout: Layout, path: Path, **options: Any) -> Dataset:
+    """Before any encoder."""
+    kind, array = kind_of(path), options.pop("array", None)
+    if kind == "arrays" and layout.text_columns:
+        raise LowdimError(f"The model takes text, and {path} holds numbers. Give a table.")
     if kind == "images":
         from lowdim.datasets.images import source as images
 
@@ -44,6 +54,8 @@ def read_input(model: Pipeline, path: Path, **options: Any) -> Dataset:
         positions = [str(column) for column in range(layout.n_source_features)]
         names = layout.names or positions
         layout = replace(layout, names=names, file_columns=positions, has_header=False)
+    if layout.text_columns and not layout.n_own and path.suffix.lower() == ".txt":
+        options["delimiter"] = options.get("delimiter") or "\t"  # a line's commas are its own
     return tables.read_like(path, layout, Reading(**options))
 
 

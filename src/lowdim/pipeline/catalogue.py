@@ -19,11 +19,11 @@ OWN_DATA = BUILT_IN / "own_data"  # the defaults for the user's data, as a proje
 _OWN_DATASETS = ("table", "arrays", "images")
 AUTO = "auto"
 ESTIMATOR_GROUPS = ("reducer", "classifier", "regressor")
-CHOICE_GROUPS = ("dataset", *ESTIMATOR_GROUPS, "study")
+CHOICE_GROUPS = ("dataset", "encoder", *ESTIMATOR_GROUPS, "study")
 GROUPS = (*CHOICE_GROUPS, "prepare", "choose", "compute", "plot")
 TRIED_BY_AUTO = {
     "reducer": ("none", "pca", "pls", "lda", "select"),
-    "classifier": ("svc", "discriminant", "logistic"),
+    "classifier": ("svc", "discriminant", "logistic", "linear_svm"),
     "regressor": ("kernel_ridge", "ridge", "linear"),
 }
 SINGLES = ("metric", "calibrate", "seed")  # the settings outside any group
@@ -91,6 +91,11 @@ class Catalogue:
         if name not in (known := self.names(group)):
             raise LowdimError(f"There is no {group} '{name}'. {suggest(name, known)}")
         return self.read(f"{group}/{name}")
+
+    def choice_with(self, key: str) -> str | None:
+        """The first choice that has an option such as `encoder.model`."""
+        group, _, option = key.partition(".")
+        return next((n for n in self.names(group) if option in self.read(f"{group}/{n}")), None)
 
     def usual(self, group: str) -> dict[str, Any]:
         """The config of its default choice."""

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from annotated_types import Ge, Lt
 from pydantic import TypeAdapter, ValidationError
 
+from lowdim.encoders import hub
 from lowdim.errors import Cure, LowdimError, listing, require_extra, spell, suggest
 from lowdim.estimators.fitting import role_of
 from lowdim.estimators.traits import traits
@@ -17,6 +18,7 @@ from lowdim.pipeline.catalogue import (
     ESTIMATOR_GROUPS,
     SINGLES,
     TRIED_BY_AUTO,
+    Catalogue,
     Params,
     built_in_config,
     listed_choices,
@@ -25,6 +27,7 @@ from lowdim.pipeline.choice import Choice
 from lowdim.pipeline.libraries import libraries_of
 from lowdim.pipeline.modelling import no_probabilities
 from lowdim.pipeline.spec import Choose, Compute, MetricName, Plot, Prepare, Spec
+from lowdim.registry import ENCODERS
 
 _SCHEMAS = {"prepare": Prepare, "choose": Choose, "compute": Compute, "plot": Plot}
 
@@ -49,6 +52,7 @@ def checked(params: Params) -> Spec:
 
     _check_available("dataset", spec.dataset)
     _check_options("dataset.", spec.dataset.resolve(), spec.dataset.options)
+    _check_encoder(spec.encoder)
     for group in ESTIMATOR_GROUPS:
         _check_estimator(group, getattr(spec, group))
     is_calibrated = spec.calibrate or spec.method(is_regression=False).is_open
@@ -83,6 +87,14 @@ def _check_available(where: str, choice: Choice) -> None:
     for library in {"torch", "torchvision"}.intersection(libraries_of(choice.target)):
         require_extra(library, "torch", f"The {where} {choice.name}")
     _require_values(f"{where}.", choice.options)
+
+
+def _check_encoder(encoder: Choice) -> None:
+    if encoder.target not in ENCODERS:  # an export could not name any other
+        raise LowdimError(f"The encoder {encoder.name} needs a _target_ from {listing(ENCODERS)}.")
+    _check_options("encoder.", encoder.resolve(), encoder.options)
+    if encoder.accepts("model"):
+        hub.require_libraries()
 
 
 def _check_estimator(where: str, choice: Choice) -> None:
@@ -143,6 +155,9 @@ def _check_options(prefix: str, schema: type, options: dict[str, Any]) -> None:
     _require_values(prefix, options)
     known = [field.name for field in dataclasses.fields(schema)]
     for option in options.keys() - set(known):
+        if prefix == "encoder." and (taker := Catalogue().choice_with(prefix + option)):
+            cure = Cure("add {}", "encoder.name", taker)
+            raise LowdimError(f"{spell(prefix + option)} is for another encoder.", cure)
         raise LowdimError(f"{spell(prefix + option)} is not an option. {suggest(option, known)}")
     try:
         TypeAdapter(schema).validate_json(json.dumps(options, default=str), strict=True)

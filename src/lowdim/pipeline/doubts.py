@@ -1,6 +1,6 @@
 """Which new rows are unlike the training rows, and what is wrong with their columns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -26,7 +26,8 @@ class Doubts:
 
 def doubts(prepare: Preprocessor, dataset: Dataset) -> Doubts:
     recipe = Recipe(**prepare.recipe_)
-    notes = _new_categories(recipe, dataset)
+    own = replace(dataset, rows=recipe.apart(dataset.rows)[0])
+    notes = _new_categories(recipe, own)
     if not hasattr(prepare, "familiar_"):
         old = "This model is too old to tell unfamiliar rows. Fit it again to have them marked."
         return Doubts(None, [*notes, old])
@@ -39,9 +40,11 @@ def doubts(prepare: Preprocessor, dataset: Dataset) -> Doubts:
             f"trust their results ({heading} {listing(names, 5)}). The commonest sign: "
             f"{REASONS[beyond.sum(axis=0).argmax()]}."
         )
-    survey = Survey.of(dataset.rows, everyone)
-    notes += _scale(familiar, survey) or _ranges(familiar, survey, dataset)
-    return Doubts(unfamiliar, notes + _gaps(familiar, survey, dataset))
+    if dataset.layout.encoder and not dataset.layout.n_own:
+        return Doubts(unfamiliar, notes)
+    survey = Survey.of(dataset.rows, everyone, recipe)
+    notes += _scale(familiar, survey) or _ranges(familiar, survey, own)
+    return Doubts(unfamiliar, notes + _gaps(familiar, survey, own))
 
 
 def _new_categories(recipe: Recipe, dataset: Dataset) -> list[str]:
@@ -104,5 +107,5 @@ def _too_many(counts: np.ndarray, n_rows: int, usual: np.ndarray | float) -> np.
 
 
 def _name(dataset: Dataset, column: int | np.integer) -> str:
-    name = dataset.layout.names[column] if dataset.layout.names else str(column)
+    name = dataset.layout.column_names(dataset.rows.shape[1])[column]
     return f"column {name}" if name.isdecimal() else name

@@ -57,10 +57,13 @@ def save_model(pipeline: Pipeline, path: Path, lacking: dict[str, str] | None = 
         archive.writestr(MANIFEST, json.dumps(vars(Manifest(lacking=lacking or {}))))
 
 
-def load_model(path: str | Path, trusted: Iterable[str] = ()) -> Pipeline:
+def load_model(
+    path: str | Path, trusted: Iterable[str] = (), encoder_folder: str | Path | None = None
+) -> Pipeline:
     """Load an exported model as a scikit-learn pipeline. It runs no code from the file.
 
-    `trusted` names further classes to allow, such as your own estimators.
+    `trusted` names further classes to allow, such as your own estimators. `encoder_folder` is
+    the new place of a pretrained encoder that was given as a folder.
     """
     path = Path(path)
     manifest, skops = read_manifest(path), _skops()
@@ -88,6 +91,8 @@ def load_model(path: str | Path, trusted: Iterable[str] = ()) -> Pipeline:
     if not isinstance(pipeline, Pipeline) or "reducer" not in pipeline.named_steps:
         raise _not_a_model(path, "it holds no lowdim pipeline")
     migrations.fill_new_parameters(pipeline)
+    if encoder_folder:
+        pipeline["prepare"].move_encoder(Path(encoder_folder).expanduser().resolve())
     return pipeline
 
 

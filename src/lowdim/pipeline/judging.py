@@ -134,7 +134,7 @@ def _add_mistakes(
     }
     found.exhibits += [
         classifiers.confusion_matrix(counts, classes, found.tables["classes"]),
-        classifiers.mistakes(model, viewer, prepared.features.test, X, found.tables["predictions"]),
+        classifiers.mistakes(model, viewer, prepared.split.test, X, found.tables["predictions"]),
     ]
 
 
@@ -152,6 +152,7 @@ def _add_errors(
 def _table(prepared: Prepared, **columns: np.ndarray) -> Table:
     heading, names = prepared.dataset.row_names(prepared.split.test)
     cells = {name: v.tolist() for name, v in ({"actual": prepared.labels.test} | columns).items()}
+    cells |= Viewer(prepared.dataset, prepared.recipe).texts_of(prepared.split.test)
     headings = ["id" if heading in cells else heading, *cells]
     return [
         dict(zip(headings, row, strict=True)) for row in zip(names, *cells.values(), strict=True)

@@ -1,6 +1,5 @@
 """The installed libraries that a result rests on."""
 
-from collections.abc import Iterable
 from functools import cache
 from importlib import metadata
 
@@ -15,16 +14,4 @@ def libraries_of(target: str | type) -> list[str]:
     return [] if package in ("lowdim", "sklearn") else list(_distributions().get(package, []))
 
 
-def versions(libraries: Iterable[str]) -> dict[str, str | None]:
-    return {name: _version(name) for name in sorted(libraries)}
-
-
 _distributions = cache(metadata.packages_distributions)
-
-
-@cache
-def _version(library: str) -> str | None:
-    try:
-        return metadata.version(library)
-    except metadata.PackageNotFoundError:
-        return None

@@ -28,8 +28,9 @@ def with_public_names(schema: Schema) -> Schema:
     return node
 
 
-# From each format to the next. Formats 3 and 4 only added fields, which have defaults, and classes.
-MIGRATIONS: dict[int, Callable[[Schema], Schema]] = {1: with_public_names, 2: copy, 3: copy}
+# From each format to the next. Formats 3 to 5 only added classes, and fields with defaults.
+MIGRATIONS: dict[int, Callable[[Schema], Schema]] = {1: with_public_names}
+MIGRATIONS |= dict.fromkeys((2, 3, 4), copy)
 FORMAT = max(MIGRATIONS) + 1
 
 

@@ -1,4 +1,4 @@
-"""A model on selected features needs only their columns."""
+"""A model on selected features needs only their columns, and one on text only its own terms."""
 
 import copy
 from dataclasses import replace
@@ -11,9 +11,9 @@ from lowdim.datasets.recipe import Recipe
 from lowdim.estimators.traits import traits
 
 
-def needed_columns(recipe: Recipe, reducer: Any) -> np.ndarray | None:
+def needed_columns(layout: Layout, recipe: Recipe, reducer: Any) -> np.ndarray | None:
     """The raw columns, best first. None if it needs all, as it does to treat a whole row."""
-    if not traits(reducer).selects or recipe.per_row:
+    if not traits(reducer).selects or recipe.per_row or layout.encoder:
         return None
     sources = recipe.source_columns()
     columns = np.array(list(dict.fromkeys(sources[reducer.columns_].tolist())))
@@ -33,6 +33,7 @@ def narrowed_layout(layout: Layout, columns: np.ndarray) -> Layout:
         categorical=[place for place, column in enumerate(columns) if column in levels],
         levels=[levels[column] for column in columns if column in levels],
         spectrum=None,
+        embedding=None,
     )
 
 
@@ -44,3 +45,11 @@ def narrowed_reducer(reducer: Any, recipe: Recipe, columns: np.ndarray) -> Any:
     narrow.columns_ = np.array([features.index(feature) for feature in reducer.columns_])
     narrow.n_features_in_ = len(features)
     return narrow
+
+
+def with_known_terms(layout: Layout, recipe: Recipe) -> tuple[Layout, Recipe]:
+    """Without the terms that are no features, such as those of the test rows."""
+    if recipe.terms is None:
+        return layout, recipe
+    terms = "\n".join(np.array(layout.terms.split("\n"), object)[recipe.terms])
+    return replace(layout, terms=terms), replace(recipe, terms=np.arange(len(recipe.terms)))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -11,18 +12,25 @@ from sklearn.utils.validation import check_is_fitted
 
 from lowdim.datasets.dataset import Dataset, Layout
 from lowdim.datasets.in_memory import InMemory
+from lowdim.datasets.items import given_items
 from lowdim.datasets.recipe import WINDOW, Recipe
 from lowdim.datasets.scaling import fit_recipe
 from lowdim.datasets.splitting import Split
-from lowdim.errors import LowdimError
+from lowdim.encoders.base import encoded_alike
+from lowdim.errors import LowdimError, spell
 from lowdim.evaluation.familiarity import Familiar, learn_familiar
 from lowdim.numerics.blocks import Rows, dense, is_sparse, taken_columns
-from lowdim.pipeline.narrowing import narrowed_layout, narrowed_reducer, needed_columns
+from lowdim.pipeline.narrowing import (
+    narrowed_layout,
+    narrowed_reducer,
+    needed_columns,
+    with_known_terms,
+)
 from lowdim.pipeline.spec import Method
 
 
 class Preprocessor(TransformerMixin, BaseEstimator):
-    """Takes a DataFrame with the training table's columns, or an array of raw rows or images.
+    """Takes a DataFrame with the training table's columns, raw rows or images, or a list of items.
 
     Its state is plain dicts and arrays, so that an exported model depends on few classes. After
     a selection, `layout_` has only the columns that it needs. A clone takes all, and selects anew.
@@ -37,6 +45,14 @@ class Preprocessor(TransformerMixin, BaseEstimator):
     def needed_layout(self) -> Layout:
         return Layout(**getattr(self, "layout_", self.layout))
 
+    def move_encoder(self, folder: Path) -> None:
+        if not Path((self.layout.get("encoder") or {}).get("model", "")).is_absolute():
+            raise LowdimError(
+                f"This model has no encoder in a folder. Leave out {spell('encoder_folder')}."
+            )
+        self.layout = self.layout | {"encoder": self.layout["encoder"] | {"model": str(folder)}}
+        self.layout_ = self.layout
+
     def fit(self, X: Any, y: Any = None) -> Self:
         def learn(train: np.ndarray) -> Recipe:
             return fit_recipe(dataset.rows, train, dataset.layout, self.scale, self.window)
@@ -45,6 +61,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         dataset = self.read(X)
         recipe = learn(everyone := np.arange(len(dataset)))
         familiar, _ = learn_familiar(dataset, Split(everyone, everyone[:0]), recipe, learn, seed=0)
+        layout, recipe = with_known_terms(dataset.layout, recipe)
+        self.layout_ = self.layout | {"terms": layout.terms}
         self.recipe_, self.familiar_ = vars(recipe), vars(familiar)
         return self
 
@@ -64,6 +82,13 @@ class Preprocessor(TransformerMixin, BaseEstimator):
     def read(self, X: Any) -> Dataset:
         """The raw rows, with only the model's columns, and each category as its code."""
         layout = self.needed_layout
+        items = given_items(X, layout)
+        if items is None:
+            return encoded_alike(self._source_rows(X, layout))
+        return encoded_alike(Dataset(np.empty((len(items), 0)), layout, items=items))
+
+    @staticmethod
+    def _source_rows(X: Any, layout: Layout) -> Dataset:
         if np.ndim(X) < 2:
             raise LowdimError(
                 "A model takes a DataFrame or an array, with one row per sample. Give one row as "
@@ -74,7 +99,9 @@ class Preprocessor(TransformerMixin, BaseEstimator):
             return table_rows(X, layout)
         rows = X.tocsr() if is_sparse(X) else np.asarray(X).reshape(len(X), -1)
         are_numbers = rows.dtype.kind in "fiub"
-        if layout.kind == "table" and (layout.recodes_numbers or not are_numbers):
+        if layout.kind == "table" and (
+            layout.recodes_numbers or layout.text_columns or not are_numbers
+        ):
             return table_rows(rows, layout)
         if not are_numbers:
             raise LowdimError("Give an array of numbers, with one row per sample.")
@@ -96,8 +123,11 @@ def assemble(
     layout: Layout, method: Method, recipe: Recipe, familiar: Familiar, reducer: Any, model: Any
 ) -> Pipeline:
     """The fitted steps as one scikit-learn pipeline. Without labels there is no model."""
-    preprocessor = Preprocessor(dict(vars(layout)), method.scale, method.window)
-    if (columns := needed_columns(recipe, reducer)) is not None:
+    preprocessor = Preprocessor(vars(layout) | {"terms": ""}, method.scale, method.window)
+    if layout.terms:
+        layout, recipe = with_known_terms(layout, recipe)
+        preprocessor.layout_ = dict(vars(layout))
+    if (columns := needed_columns(layout, recipe, reducer)) is not None:
         reducer = narrowed_reducer(reducer, recipe, columns)
         layout, recipe = narrowed_layout(layout, columns), recipe.narrowed(columns)
         preprocessor.layout_ = dict(vars(layout))

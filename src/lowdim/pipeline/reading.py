@@ -1,18 +1,18 @@
-"""The first step: read the data."""
+"""The first step: read the data, and encode its texts or images."""
 
 from pathlib import Path
 
 from lowdim.datasets.dataset import Dataset
-from lowdim.pipeline.inputs import absent_error, downloads, input_paths
+from lowdim.pipeline.inputs import downloads, encodings, input_paths, with_paths
 from lowdim.pipeline.spec import Spec
 from lowdim.storage.trees import unchanged
 
 
 def read(spec: Spec, home: Path) -> Dataset:
     """Relative paths start at `home`."""
-    files = input_paths(spec.dataset, home)
-    for option, path in files.items():
-        if not path.exists():
-            raise absent_error(spec.dataset, option, home)
-    with unchanged(files.values()):
-        return spec.dataset.with_options(**files).build(spec.seed).load(downloads(home))
+    source, encoder = (with_paths(choice, home) for choice in (spec.dataset, spec.encoder))
+    if spec.encoder.name != "auto" and source.options.get("text", False) is None:
+        source = source.with_options(text=True)  # to name an encoder is to ask for the text
+    with unchanged(input_paths(home, source, encoder).values()):
+        dataset = source.build(spec.seed).load(downloads(home))
+        return encoder.build(spec.seed).encode(dataset, encodings(home))

@@ -1,6 +1,7 @@
 """Act on what a study recommends, and tell a model that does not follow it."""
 
-from lowdim.pipeline.catalogue import ESTIMATOR_GROUPS, Params, changed_options, is_open
+from lowdim.datasets.dataset import Dataset
+from lowdim.pipeline.catalogue import ESTIMATOR_GROUPS, Catalogue, Params, changed_options, is_open
 from lowdim.pipeline.choice import Choice
 from lowdim.pipeline.spec import Recommendation
 
@@ -22,6 +23,15 @@ def adopted(params: Params, recommended: Recommendation) -> Params:
     calibrate = params["calibrate"] or (was_open and "classifier" in recommended)
     done = {"study": {"name": "none", "_target_": None}, "preset": None, "calibrate": calibrate}
     return settled(params, recommended) | done
+
+
+def with_pretrained(params: Params, dataset: Dataset) -> Params | None:
+    """The same run through a network, if it is on words, or on the pixels of colour photos."""
+    layout = dataset.layout
+    is_colour = (layout.picture_shape or [])[2:] == [3] and (layout.n_pages or 1) == 1
+    if layout.terms or (is_colour and layout.white == 255):
+        return params | {"encoder": Catalogue().named("encoder", "pretrained")}
+    return None
 
 
 def departures(params: Params, recommended: Recommendation, n_components: int) -> dict[str, str]:

@@ -22,7 +22,7 @@ class Screening:
 def screen(prepared: Prepared, reducer: Any, method: Method) -> Screening:
     """By the columns that the model needs."""
     dataset, recipe, split = prepared.dataset, prepared.recipe, prepared.split
-    if (columns := needed_columns(recipe, reducer)) is not None:
+    if (columns := needed_columns(dataset.layout, recipe, reducer)) is not None:
         rows, recipe = taken_columns(dataset.rows, columns.tolist()), recipe.narrowed(columns)
         dataset = replace(dataset, rows=rows, layout=narrowed_layout(dataset.layout, columns))
 

@@ -114,6 +114,7 @@ class Method:
 @dataclass(frozen=True)
 class Spec:
     dataset: Choice
+    encoder: Choice
     prepare: Prepare
     reducer: Choice
     classifier: Choice
@@ -131,6 +132,7 @@ class Spec:
         """For parameters that have passed `checks`, with the study's lists written out."""
         return cls(
             dataset=Choice.from_config(params["dataset"]),
+            encoder=Choice.from_config(params["encoder"]),
             prepare=Prepare(**params["prepare"]),
             reducer=Choice.from_config(params["reducer"]),
             classifier=Choice.from_config(params["classifier"]),
@@ -170,7 +172,7 @@ class Spec:
 
 def settings(params: Params) -> Iterator[tuple[str, Any]]:
     """Each parameter that can change a result, under its name for `-S`."""
-    for group in ("dataset", "prepare", *ESTIMATOR_GROUPS, "choose", "study", "plot"):
+    for group in ("dataset", "encoder", "prepare", *ESTIMATOR_GROUPS, "choose", "study", "plot"):
         for key, value in params[group].items():
             if key == "name" and group in CHOICE_GROUPS:
                 yield group, value

@@ -38,7 +38,10 @@ def latest(workspace: Workspace) -> Recommendation:
 
 
 def _memory(workspace: Workspace) -> Path:
-    data = hash_value([workspace.params["dataset"], workspace.input_hashes()])
+    source = STAGES["download"]
+    data = hash_value(
+        [*(workspace.params[group] for group in source.params), workspace.input_hashes(source)]
+    )
     return workspace.root / paths.SCRATCH / "recommended" / f"{data}.yaml"
 
 

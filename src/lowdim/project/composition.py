@@ -164,9 +164,13 @@ def _refuse_a_slip(root: Path | None, overrides: Sequence[str]) -> None:
         params = compose_params(root, choices)
         known = [*SINGLES, *(f"{group}.{option}" for group in GROUPS for option in params[group])]
         for key in (key for key in options if key not in known):
-            group = key.partition(".")[0]
+            group, taker = key.partition(".")[0], catalogue.choice_with(key)
             if group == "study" and not params[group]["_target_"]:
-                raise LowdimError(f"-S {key} needs a study. Add one, such as -S study=sweep.")
+                raise LowdimError(
+                    f"-S {key} needs a study. Add one, such as -S study={taker or 'sweep'}."
+                )
+            if group == "encoder" and taker:
+                raise LowdimError(f"-S {key} is for another encoder. Add -S encoder={taker}.")
             whole = [name for name in known if name.endswith(f".{key}")]
             hint = f"Did you mean '{whole[0]}'?" if whole else suggest(key, known)
             unlisted = f" For an estimator's other options, write +{key}."

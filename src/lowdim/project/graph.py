@@ -44,7 +44,12 @@ FINGERPRINT = Stage("fingerprint", STAMPS)
 STAGES = {
     stage.name: stage
     for stage in (
-        Stage("download", paths.OUTPUTS / "raw", params=("dataset",), packages=("numpy", "scipy")),
+        Stage(
+            "download",
+            paths.OUTPUTS / "raw",
+            params=("dataset", "encoder"),
+            packages=("numpy", "scipy"),
+        ),
         Stage("choose", paths.OUTPUTS / "choice", ("download",), ("choose",)),
         Stage("prepare", paths.OUTPUTS / "recipe", ("download",), ("prepare", "seed"), "prepare"),
         Stage(

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from lowdim.pipeline.catalogue import Params
 from lowdim.pipeline.choice import Choice
-from lowdim.pipeline.inputs import input_paths
+from lowdim.pipeline.inputs import GROUP_OF, input_paths
 from lowdim.project import concurrency, layout, outputs, seal
 from lowdim.project.parameters import outlined
 from lowdim.terminal import plain_errors
@@ -24,5 +24,6 @@ def before_an_experiment(root: Path, params: Params, arguments: Sequence[str]) -
         if {"--queue", "--temp"}.isdisjoint(arguments):  # those run in a copy
             concurrency.claim_for_a_run(root)
         seal.check_no_edit_is_lost(root, params)
-        dataset = Choice.from_config(outlined(params | {"seal": None})["dataset"])
-        outputs.check_nothing_is_lost(root, input_paths(dataset, root).values())
+        whole = outlined(params | {"seal": None})
+        choices = (Choice.from_config(whole[group]) for group in set(GROUP_OF.values()))
+        outputs.check_nothing_is_lost(root, input_paths(root, *choices).values())

@@ -7,7 +7,7 @@ from lowdim import __version__
 from lowdim.errors import LowdimError
 from lowdim.project import paths
 
-LAYOUT = 4
+LAYOUT = 5
 MARKED = (paths.LAUNCHER, paths.PLUGIN, paths.PIPELINE)
 _MARK = re.compile(rb"(?m)^(?:# lowdim project layout | *(?:main|register_seal)\(.*layout=)(\d+)")
 

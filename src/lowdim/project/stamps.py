@@ -17,12 +17,12 @@ from lowdim.pipeline.catalogue import (
     is_open,
     listed_choices,
 )
-from lowdim.pipeline.libraries import libraries_of, versions
+from lowdim.pipeline.libraries import libraries_of
 from lowdim.project import paths, seal
 from lowdim.project.graph import Stage
 from lowdim.project.imports import files_run_by
 from lowdim.registry import ESTIMATORS, HOMES, SOURCES
-from lowdim.storage.digests import PACKAGE, hash_sources
+from lowdim.storage.digests import PACKAGE, hash_sources, versions
 
 Stamp: TypeAlias = dict[str, Any]
 
@@ -40,7 +40,7 @@ def make_stamp(stage: Stage, root: Path, params: Params, inputs: dict[str, Any])
         libraries |= {name for home in _BASES.values() for name in home.libraries}
     libraries |= {"torch"} if values.get("compute.device", "cpu") != "cpu" else set()
     stamp = {"params": values, "code": code, "libraries": versions(libraries)}
-    if stage.name == "download":
+    if stage.name == "download" or inputs:
         stamp["inputs"] = inputs
     if stage.name == "plot":  # the report's commands say what differs from the defaults
         code["conf"] = seal.hash_conf(root)
@@ -73,6 +73,8 @@ def _values(stage: Stage, params: Params) -> dict[str, Any]:
     keys = list(stage.params)
     if stage.name == "download" and params["dataset"].get("random_state", 0) is None:
         keys.append("seed")
+    if stage.name == "download" and "model" in params["encoder"]:
+        keys.append("compute.device")
     if stage.name == "study" and params["study"]["_target_"]:
         used = params["study"].get("_uses_", ["reducer", "classifier"])
         keys += ["prepare", "seed", "compute.device", *used]

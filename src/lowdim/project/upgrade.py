@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from lowdim.errors import LowdimError, listing
-from lowdim.pipeline.catalogue import BUILT_IN, SINGLES, Catalogue, read_yaml
+from lowdim.pipeline.catalogue import BUILT_IN, SINGLES, Catalogue, built_in_config, read_yaml
 from lowdim.project import concurrency, layout, layout_1, paths, seal
 from lowdim.project.composition import load_as_hydra, write_params
 from lowdim.project.defaults import round_trip
@@ -23,13 +23,16 @@ from lowdim.project.scaffold import template
 from lowdim.storage.digests import hash_sources
 from lowdim.storage.files import write_text
 
-# By layout. A file with another hash has the user's edits.
+# By layout, from the first. A file with another hash has the user's edits.
 _AS_MADE = {
-    paths.LAUNCHER: {1: "e6d9722d1fe30689", 2: "61b2609d2985fa5c", 3: "8db6616be354217c"},
-    paths.PLUGIN: {1: "130ac41f9bf31702", 2: "78fdc4117e2e2310", 3: "ad1ff65234d22a65"},
-    paths.PIPELINE: {1: "ed032a891241a402", 2: "eea9a31d592dee5d", 3: "85429a1f2a9d295d"},
+    paths.LAUNCHER: "e6d9722d1fe30689 61b2609d2985fa5c 8db6616be354217c c7f449698a766a40",
+    paths.PLUGIN: "130ac41f9bf31702 78fdc4117e2e2310 ad1ff65234d22a65 f0d02f06600e0e90",
+    paths.PIPELINE: "ed032a891241a402 eea9a31d592dee5d 85429a1f2a9d295d 2799222d934f138e",
 }
-_STAGES = {1: layout_1.STAGES} | dict.fromkeys((2, 3), (*layout_1.STAGES, "show"))
+_STAGES: dict[int, tuple[str, ...]] = {1: layout_1.STAGES} | dict.fromkeys(
+    (2, 3), (*layout_1.STAGES, "show")
+)
+_STAGES[4] = (*_STAGES[3], "choose")
 _PATH = re.compile(r"(?<![\w./~-])(\./)?((?:data|reports)/[\w./-]+)")
 
 
@@ -51,7 +54,7 @@ def upgrade(root: Path) -> Iterator[str]:
         yield from _clear_outputs(root)
     yield from _add_parameters(root)
     for file, text in texts.items():
-        as_made, kept = _AS_MADE[file][layouts[file]], f"{file}.layout-{layouts[file]}"
+        as_made, kept = _AS_MADE[file].split()[layouts[file] - 1], f"{file}.layout-{layouts[file]}"
         if (root / file).exists() and hash_sources(root, [root / file]) != as_made:
             shutil.copyfile(root / file, root / kept)
             yield f"{file} had edits of yours. The old file is now {kept}."
@@ -72,10 +75,25 @@ def _add_parameters(root: Path) -> Iterator[str]:
         return
     params, catalogue = read_yaml(root / paths.PARAMS), Catalogue(root / paths.CONF)
     new = {key: catalogue.read("config")[key] for key in SINGLES}
-    new |= {group: catalogue.usual(group) for group in ("regressor", "choose")}
-    if added := {key: value for key, value in new.items() if key not in params}:
+    new |= {group: catalogue.usual(group) for group in ("encoder", "regressor", "choose")}
+    added = {key: value for key, value in new.items() if key not in params}
+    names = list(added)
+    if (reducer := params.get("reducer")) != (centred := _with_center(reducer, catalogue)):
+        added["reducer"] = centred
+        names.append("reducer.center")
+    if added:
         write_params(root, seal.resealed(params, params | added))
-        yield f"Added {listing(added)} to {paths.PARAMS}."
+        yield f"Added {listing(names)} to {paths.PARAMS}."
+
+
+def _with_center(reducer: Any, catalogue: Catalogue) -> Any:
+    """The one option that a built-in estimator has gained with a default that is not Python's."""
+    name = reducer.get("name") if isinstance(reducer, dict) else None
+    if "center" not in built_in_config("reducer", str(name)) or "center" in reducer:
+        return reducer
+    listed = catalogue.read(f"reducer/{name}")
+    order = [key for key in listed | reducer if key in reducer or key == "center"]
+    return {key: (listed | reducer)[key] for key in order}
 
 
 def _slim_conf(root: Path) -> Iterator[str]:
@@ -115,7 +133,7 @@ def _slim(conf: Path, file: Path) -> bool:
         file.unlink()
     with suppress(LowdimError):
         if repr(catalogue.read(entry, load_as_hydra)) == repr(
-            with_new_options(file.parent.name, values)
+            with_new_options(file.parent.name, _with_center(values, Catalogue()))
         ):
             return slim != text
     file.write_text(text, encoding="utf-8")

@@ -6,10 +6,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
+from lowdim.encoders import hub
 from lowdim.errors import LowdimError
 from lowdim.pipeline.catalogue import Catalogue, Params, read_yaml
 from lowdim.pipeline.choice import Choice
-from lowdim.pipeline.inputs import input_paths
+from lowdim.pipeline.inputs import GROUP_OF, input_paths
 from lowdim.pipeline.spec import Recommendation, Spec
 from lowdim.project import layout, outputs, paths, seal, stamps
 from lowdim.project.graph import DECIDED, STAGES, Stage, decided, with_upstream
@@ -35,13 +36,15 @@ class Workspace:
     root: Path
     params: Params
     written_out: Params  # with a whole config for each choice that the study lists
+    home: Path  # where relative inputs start
 
     @classmethod
-    def open(cls, root: Path) -> Self:
+    def open(cls, root: Path, home: Path | None = None) -> Self:
         layout.require_current(root)
         params = read_params(root)
         seal.check_conf_unchanged(root, params)
-        return cls(root, params, Catalogue(root / paths.CONF).written_out(params))
+        written_out = Catalogue(root / paths.CONF).written_out(params)
+        return cls(root, params, written_out, home or paths.home_of(root))
 
     @cached_property
     def spec(self) -> Spec:
@@ -55,27 +58,33 @@ class Workspace:
         return {group: Choice.from_config(config) for group, config in configs.items() if config}
 
     @cached_property
-    def home(self) -> Path:
-        return paths.home_of(self.root)
-
-    @cached_property
     def inputs(self) -> dict[str, Path]:
-        return input_paths(Choice.from_config(self.params["dataset"]), self.home)
+        """The user's files, by option."""
+        return self.inputs_of(*STAGES.values())
 
-    def input_hashes(self) -> dict[str, str | None]:
-        """For a file that is not on this machine, the hash that `download` recorded stands."""
+    def inputs_of(self, *stages: Stage) -> dict[str, Path]:
+        groups = [group for stage in stages for group in stage.params if group in GROUP_OF.values()]
+        return input_paths(self.home, *(Choice.from_config(self.params[g]) for g in groups))
+
+    def input_hashes(self, stage: Stage) -> dict[str, str | None]:
+        """For a file that is not on this machine, the hash that the stage recorded stands."""
         memory, hashes = self.root / paths.SCRATCH / "hashes", dict[str, str | None]()
-        for option, path in self.inputs.items():
+        for option, path in self.inputs_of(stage).items():
             if path.exists():
                 hashes[option] = hash_tree(path, memory)
             else:
-                record = self.record("download")
-                hashes[option] = record.stamp["inputs"].get(option) if record else None
+                record = self.record(stage.name)
+                hashes[option] = record.stamp.get("inputs", {}).get(option) if record else None
+        encoder = self.params["encoder"]
+        if "encoder" in stage.params and "model" in encoder.keys() - hashes.keys():
+            model = hub.model_for(encoder["model"], is_text="text" in self.params["dataset"])
+            hashes["model"] = hub.revision_of(
+                model, encoder["revision"] and str(encoder["revision"])
+            )
         return hashes
 
     def stamp(self, stage: Stage) -> stamps.Stamp:
-        inputs = self.input_hashes() if stage.name == "download" else {}
-        return stamps.make_stamp(stage, self.root, self.written_out, inputs)
+        return stamps.make_stamp(stage, self.root, self.written_out, self.input_hashes(stage))
 
     def folder(self, name: str) -> Path:
         return self.root / STAGES[name].folder

@@ -116,7 +116,8 @@ def _draw_chart(axes: Any, chart: Chart) -> None:
     plain = FuncFormatter(lambda value, _: f"{value:g}")
     if chart.log_x:
         axes.set_xscale("log")
-        axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5), numticks=20), major_formatter=plain)
+        steps = (1, 2, 5) if axes.get_xlim()[1] < 1500 else (1, 3)
+        axes.xaxis.set(major_locator=LogLocator(subs=steps, numticks=20), major_formatter=plain)
         axes.xaxis.set_minor_formatter(NullFormatter())
     elif np.asarray(chart.series[0].x).dtype.kind == "i":
         axes.xaxis.set_major_locator(

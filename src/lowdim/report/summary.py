@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from textwrap import indent
 from typing import Any
 
 from lowdim.pipeline.catalogue import Params
@@ -26,8 +27,10 @@ class Report:
     step_notes: list[str]
     versions: dict[str, str | None]
     data_hash: str
+    folder: Path  # of the study's files
     command: str  # that reproduces the run, in the words of its front, as are the next
     fixing: str | None  # what `auto` chose
+    switching: str | None  # to a pretrained encoder
     next_steps: dict[str, str]
     seconds: dict[str, float] = field(default_factory=dict)
 
@@ -55,7 +58,7 @@ class Report:
     @property
     def commands(self) -> dict[str, str]:
         """By their purposes."""
-        return self._fixing_step | self.next_steps
+        return self._own_steps | self.next_steps
 
     @property
     def exhibits(self) -> list[Exhibit]:
@@ -67,8 +70,9 @@ class Report:
 
     @property
     def answer(self) -> str:
-        fixing = _as_lines(self._fixing_step)
-        return "\n".join([self.findings.headline, self.findings.detail, *fixing])
+        return "\n".join(
+            [self.findings.headline, self.findings.detail, *_as_lines(self._own_steps)]
+        )
 
     def summary(self) -> str:
         steps = _as_lines(self.next_steps)
@@ -76,8 +80,14 @@ class Report:
         return "\n".join([self.read, *notes, "", self.answer, *steps, self.aside or ""]).strip()
 
     @property
-    def _fixing_step(self) -> dict[str, str]:
-        return {"Fix this choice": self.fixing} if self.fixing and not self.study else {}
+    def _own_steps(self) -> dict[str, str]:
+        script = self.findings.script
+        steps = {
+            "Use it in Python": script and "\n".join(script(self.folder)),
+            "Fix this choice": None if self.study else self.fixing,
+            "A pretrained network may do better": self.switching,
+        }
+        return {purpose: command for purpose, command in steps.items() if command}
 
     @cached_property
     def _own(self) -> Findings:
@@ -87,4 +97,7 @@ class Report:
 
 
 def _as_lines(commands: dict[str, str]) -> list[str]:
-    return [f"{purpose}:  {command}" for purpose, command in commands.items()]
+    return [
+        f"{purpose}:\n{indent(command, '  ')}" if "\n" in command else f"{purpose}:  {command}"
+        for purpose, command in commands.items()
+    ]

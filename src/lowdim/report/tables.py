@@ -13,7 +13,7 @@ from typing import IO, Any
 # In the target's unit, where five digits could all belong to its offset.
 _TARGETS = ("actual", "predicted", "prediction", "low", "high")
 SHARES = re.compile(
-    r"accuracy|variance|precision|recall|f1|_ari|silhouette|auc|r2|observed|coverage"
+    r"accuracy|variance|precision|recall|ndcg|f1|_ari|silhouette|auc|r2|observed|coverage"
 )
 _FORMULA = re.compile(r"\s*([=@]|[-+](?![\d.]*$))|[\t\r]")
 

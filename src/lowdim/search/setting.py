@@ -2,6 +2,7 @@
 
 from collections.abc import MutableMapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Self
 
 from lowdim.datasets.dataset import Dataset
@@ -40,6 +41,7 @@ class Setting:
     checkpoints: MutableMapping[str, Any] = field(default_factory=dict)
     evidence: Evidence | None = None  # if `auto` chose `method`, on these same training rows
     max_loss: float | None = None
+    cache: Path | None = None  # of encodings
 
     @property
     def given(self) -> Method:

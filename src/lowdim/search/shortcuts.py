@@ -46,7 +46,8 @@ def projection(choice: Choice, reducer: Any, rows: Coordinates) -> Coordinates |
 
 def response(choice: Choice, model: Any, rows: Coordinates) -> Response | None:
     respond = _MODELS.get(str(choice.target))
-    return respond(model, rows) if respond and not is_sparse(rows.train) else None
+    suits = respond is _ridge or not is_sparse(rows.train)
+    return respond(model, rows) if respond and suits else None
 
 
 def _pca(reducer: Any, rows: Coordinates) -> tuple[Coordinates, np.ndarray]:

@@ -69,6 +69,8 @@ _DISCRIMINANT = _Model("discriminant", {"shrinkage": _SHRINKAGES}, [(s,) for s i
 _LOGISTIC = _Model(
     "logistic", {"C": (0.01, 0.1, 1.0, 10.0, 100.0)}, [(0.1,), (10.0,)], {"solver": "newton-cg"}
 )
+# The primal solver, because the other draws on a random state that all threads share.
+_FOR_WORDS = _Model("linear_svm", {"C": (0.3, 1.0, 3.0)}, [(1.0,)], {"dual": False})
 _RIDGE = _Model("ridge", {"alpha": _PENALTIES}, [(alpha,) for alpha in _PENALTIES])
 
 
@@ -147,7 +149,7 @@ class Space:
     def shape(self) -> tuple[int, int]:
         """Of the training rows' features."""
         dataset, split = self.problem.dataset, self.problem.split
-        if not dataset.layout.categorical:
+        if not dataset.layout.categorical and not dataset.layout.terms:
             return len(split.train), dataset.rows.shape[1]
         recipe = learn_recipe(dataset, split, replace(self.given, scale="none"))
         return len(split.train), recipe.n_features
@@ -166,7 +168,7 @@ class Space:
         dataset, layout = self.problem.dataset, self.problem.dataset.layout
         # Where the reducer and its count are fixed, so are the dimensions that the model gets.
         is_open = self.given.lacks_a_count or self.given.reducer.name in (AUTO, "none")
-        if not is_open or self.given.scale != AUTO:
+        if not is_open or self.given.scale != AUTO or layout.terms:
             return [self.given.scale]
         scales: list[Scale] = ["standard", "center"]
         if not self._is_dense:
@@ -211,6 +213,8 @@ class Space:
     def _linear(self) -> _Model:
         if self.problem.task.is_regression:
             return _RIDGE
+        if self.problem.dataset.layout.terms:
+            return _FOR_WORDS
         return _DISCRIMINANT if self._is_dense and self._affords_lda else _LOGISTIC
 
     def _reducers(self) -> list[tuple[Scale, Choice]]:
@@ -232,6 +236,8 @@ class Space:
     def _reducers_under(self, scale: Scale) -> Iterator[Choice]:
         pca, lda, select = (built_in("reducer", name) for name in ("pca", "lda", "select"))
         is_regression, is_thorough = self.problem.task.is_regression, self.effort == "thorough"
+        if self.problem.dataset.layout.terms:  # too wide to decompose whole in every fold
+            pca = pca.with_options(solver="randomized")
         yield from (built_in("reducer", "none"), pca, built_in("reducer", "pls"))
         if is_regression or is_thorough:
             yield pca.with_options(whiten=True)

@@ -1,4 +1,4 @@
-"""Fetch or read the source, and keep its rows as they are."""
+"""Fetch or read the source, encode its texts or images, and keep the rows as they are."""
 
 from lowdim.datasets.store import hash_dataset, save_dataset
 from lowdim.pipeline.reading import read

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from lowdim.pipeline.choice import Choice
-from lowdim.pipeline.inputs import absent_error
+from lowdim.pipeline.inputs import GROUP_OF, absent_error
 from lowdim.project import outputs, paths, stamps
 from lowdim.project.concurrency import files_at_rest
 from lowdim.project.graph import FINGERPRINT, STAGES
@@ -37,11 +37,13 @@ def run(root: Path) -> None:
 
 
 def _allow_absent_inputs(workspace: Workspace) -> None:
-    """A file need not be here, as long as `download` need not run."""
-    dataset = Choice.from_config(workspace.params["dataset"])
-    for option, path in workspace.inputs.items():
-        if not path.exists():
-            if not workspace.is_fresh(STAGES["download"]):
+    """A file need not be here, as long as the stage that reads it need not run."""
+    for stage in STAGES.values():
+        for option, path in workspace.inputs_of(stage).items():
+            if path.exists():
+                continue
+            choice = Choice.from_config(workspace.params[GROUP_OF[option]])
+            if not workspace.is_fresh(stage):
                 cure = "`dvc pull` a shared run. A relative path starts at the project's folder"
-                raise absent_error(dataset, option, workspace.home, cure)
-            print(f"Note: {dataset.options[option]} is not here, so its recorded hash stands.")
+                raise absent_error(choice, option, workspace.home, cure)
+            print(f"Note: {choice.options[option]} is not here, so its recorded hash stands.")

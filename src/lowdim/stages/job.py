@@ -81,7 +81,7 @@ def execute(name: str, root: Path) -> None:
         import_scikit_learn()
     with (
         outputs.staged(root, stage) as staging,
-        unchanged(workspace.inputs.values() if name == "download" else []),
+        unchanged(workspace.inputs_of(stage).values()),
         nullcontext() if idle else _resources(workspace.spec, staging),
     ):
         job = Job(stage, workspace, stamp, staging)

@@ -4,8 +4,9 @@ from functools import partial
 from typing import Any
 
 from lowdim import __version__
+from lowdim.datasets.dataset import Dataset
 from lowdim.numerics import resources
-from lowdim.pipeline.recommendation import adopted
+from lowdim.pipeline.recommendation import adopted, with_pretrained
 from lowdim.project import advice, paths, stored
 from lowdim.project.concurrency import files_at_rest
 from lowdim.project.graph import STAGES
@@ -22,11 +23,11 @@ from lowdim.views.viewer import Viewer
 def run(job: Job) -> None:
     workspace, params = job.workspace, job.workspace.params
     with files_at_rest(workspace.root):
-        decision = workspace.load("choose", "decision")
-        tasks: list[Any] = [_page_class, partial(_commands, workspace, decision)]
-        Page, (command, fixing, next_steps) = side_by_side(tasks, resources.current().n_jobs)
+        decision, dataset = workspace.load("choose", "decision"), stored.dataset(workspace)
+        tasks: list[Any] = [_page_class, partial(_commands, workspace, decision, dataset)]
+        Page, commands = side_by_side(tasks, resources.current().n_jobs)
     records = [r for name in STAGES if name != job.stage.name and (r := workspace.record(name))]
-    viewer = Viewer(stored.dataset(workspace), workspace.load("prepare", "recipe"))
+    viewer = Viewer(dataset, workspace.load("prepare", "recipe"))
     study = workspace.load("study", "result")
     report = Report(
         params=params,
@@ -40,9 +41,8 @@ def run(job: Job) -> None:
         versions={"lowdim": __version__}
         | {name: v for record in records for name, v in record.stamp["libraries"].items()},
         data_hash=(workspace.folder("download") / "hash.txt").read_text(),
-        command=command,
-        fixing=fixing,
-        next_steps=next_steps,
+        folder=paths.STUDY_TABLES,
+        **commands,
     )
     page = Page(report)
     job.note(*page.notes)
@@ -58,7 +58,7 @@ def _page_class() -> Any:
     return Page
 
 
-def _commands(workspace: Workspace, decision: Decision) -> tuple[str, str | None, dict[str, str]]:
+def _commands(workspace: Workspace, decision: Decision, dataset: Dataset) -> dict[str, Any]:
     """To repeat this run, to fix its choice, and to follow its advice."""
     from lowdim.project.composition import command_for  # Hydra
 
@@ -66,5 +66,10 @@ def _commands(workspace: Workspace, decision: Decision) -> tuple[str, str | None
     if recommended := advice.of_this_run(workspace):
         next_steps["Adopt it"] = "lowdim adopt"
         next_steps["Or try it once"] = command_for(root, adopted(params, recommended))
-    fixing = command_for(root, adopted(params, decision.settings)) if decision.evidence else None
-    return command_for(root, params), fixing, next_steps
+    runs = {
+        "command": params,
+        "fixing": decision.evidence and adopted(params, decision.settings),
+        "switching": with_pretrained(params, dataset),
+    }
+    commands = {purpose: run and command_for(root, run) for purpose, run in runs.items()}
+    return commands | {"next_steps": next_steps}

@@ -14,6 +14,8 @@ def run(job: Job) -> None:
     save_json(job.staging / paths.STUDY_METRICS, metrics)
     for name, table in tables.items():
         save_csv(job.staging / paths.STUDY_TABLES / f"{name}.csv", table)
+    for name, content in (result.files() if result else {}).items():
+        (job.staging / paths.STUDY_TABLES / name).write_bytes(content)
     curves = result.curves() if "sweep" in tables else []
     save_csv(job.staging / paths.SWEEP, curves, ["n_components", "score", "metric", "set"])
     advice.save(job.folder, result.recommended() if result else {})
@@ -27,6 +29,6 @@ def _conduct(job: Job) -> Any:
 
     prepared, decision = stored.prepared(job.workspace), job.workspace.load("choose", "decision")
     with job.checkpoints() as checkpoints, connect(job.spec.compute.scheduler):
-        result = conduct(job.spec, prepared, decision, checkpoints)
+        result = conduct(job.spec, prepared, decision, checkpoints, job.workspace.home)
     job.note(*result.notes if result else [])
     return result

@@ -1,8 +1,10 @@
-"""Short content hashes of values, files and source trees."""
+"""Short content hashes of values, files and source trees, and libraries' versions."""
 
 import hashlib
 import json
 from collections.abc import Iterable
+from functools import cache
+from importlib import metadata
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1]
@@ -38,3 +40,15 @@ def hash_package() -> str:
     """Only a wheel holds the project template, and it must hash like the checkout."""
     files = (path for path in PACKAGE.rglob("*.py") if not path.is_relative_to(TEMPLATE))
     return hash_sources(PACKAGE, files)
+
+
+def versions(libraries: Iterable[str]) -> dict[str, str | None]:
+    return {name: _version(name) for name in sorted(libraries)}
+
+
+@cache
+def _version(library: str) -> str | None:
+    try:
+        return metadata.version(library)
+    except metadata.PackageNotFoundError:
+        return None

@@ -1,9 +1,11 @@
 """What every study offers, and the one call that runs it."""
 
 from collections.abc import MutableMapping
+from pathlib import Path
 from typing import Any
 
 from lowdim.errors import Cure, LowdimError
+from lowdim.pipeline.inputs import encodings, with_paths
 from lowdim.pipeline.preparing import Prepared, prepare
 from lowdim.pipeline.spec import Method, Spec
 from lowdim.search.decision import Decision
@@ -36,12 +38,16 @@ class Study:
 
 
 def conduct(
-    spec: Spec, prepared: Prepared, decision: Decision, checkpoints: MutableMapping[str, Any]
+    spec: Spec,
+    prepared: Prepared,
+    decision: Decision,
+    checkpoints: MutableMapping[str, Any],
+    home: Path,
 ) -> StudyResult | None:
     """The spec's study, if it has one. Fits that are in `checkpoints` are not made again."""
     if spec.study is None:
         return None
-    study: Study = spec.study.build(spec.seed)
+    study: Study = with_paths(spec.study, home).build(spec.seed)
     study.check_labels(prepared.dataset.labels is not None)
     if study.needs_labels:
         spec.check_metric(prepared.dataset.is_regression)
@@ -51,5 +57,5 @@ def conduct(
         prepared = prepare(prepared.dataset, prepared.split, method)
     evidence = decision.evidence
     calibrate = spec.calibrate or bool(evidence and spec.metric == "log_loss")
-    rest = spec.metric, calibrate, checkpoints, evidence, spec.choose.max_loss
+    rest = spec.metric, calibrate, checkpoints, evidence, spec.choose.max_loss, encodings(home)
     return study.run(Setting(prepared, method, *rest))

@@ -29,6 +29,10 @@ class StudyResult:
     def tables(self) -> dict[str, Table]:
         raise NotImplementedError
 
+    def files(self) -> dict[str, bytes]:
+        """To write beside its tables, by name."""
+        return {}
+
     def recommended(self) -> Recommendation:
         """Empty if the study recommends nothing."""
         return {}

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from lowdim.estimators import fitting
-from lowdim.numerics.blocks import Rows, dense, taken
+from lowdim.numerics.blocks import Rows, taken
 from lowdim.views.exhibits import Chart, Curves, Exhibit, Gallery, HeatMap, Series, Strip, Table
 from lowdim.views.viewer import GALLERY_WIDTH, Viewer
 
@@ -37,7 +37,7 @@ def confusion_matrix(counts: np.ndarray, classes: np.ndarray, report: Table) -> 
 
 
 def mistakes(
-    classifier: Any, viewer: Viewer, features: Rows, reduced: Rows, predictions: Table
+    classifier: Any, viewer: Viewer, test: np.ndarray, reduced: Rows, predictions: Table
 ) -> Exhibit | None:
     wrong = np.flatnonzero([row["actual"] != row["predicted"] for row in predictions])
     if not len(wrong):
@@ -58,12 +58,10 @@ def mistakes(
         "caption": "Test rows that the classifier got wrong while most sure. Check their labels.",
         "table": table,
     }
-    if not viewer.shape:
+    if (pictures := viewer.pictures_of(test[wrong[worst]])) is None:
         return Exhibit(**text)
     captions = [f"is {row['actual']}\nsaid {row['predicted']}" for row in table]
-    return Gallery(
-        strips=[Strip("", viewer.pictures(dense(features[wrong[worst]])), captions)], **text
-    )
+    return Gallery(strips=[Strip("", pictures, captions)], **text)
 
 
 def loss(classifier: Any) -> Exhibit | None:

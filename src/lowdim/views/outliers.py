@@ -14,11 +14,13 @@ def table(viewer: Viewer, rows: np.ndarray, measures: np.ndarray, limits: np.nda
     strays = np.flatnonzero((measures > limits).any(axis=1))
     times = np.where(measures[strays] > limits, measures[strays] / np.where(limits, limits, 1), 0)
     heading, names = viewer.dataset.row_names(rows[strays])
+    texts = viewer.texts_of(rows[strays])
     labels = viewer.dataset.labels_at(rows[strays])
     return [
         {heading: names[i]}
         | ({} if labels is None else {"actual": labels[i].item()})
         | {"sign": REASONS[times[i].argmax()], "times_the_limit": round(times[i].max(), 2)}
+        | {name: values[i] for name, values in texts.items()}
         for i in np.argsort(-times.max(axis=1), kind="stable")
     ]
 

@@ -8,6 +8,7 @@ import numpy as np
 from lowdim.datasets.dataset import Dataset
 from lowdim.datasets.recipe import Recipe
 from lowdim.datasets.spectra import positions_in
+from lowdim.numerics.blocks import dense
 from lowdim.views.exhibits import Chart, Curves, Exhibit, Gallery, Series, Strip
 
 GALLERY_WIDTH = 10
@@ -58,13 +59,25 @@ class Viewer:
 
     def pictures(self, features: np.ndarray, like: np.ndarray | None = None) -> np.ndarray:
         """On the scale of the pixels, or else on that of `like`."""
-        values, white = self.recipe.restore(features), self.dataset.layout.pixel_max
+        values, white = self.recipe.restore(features), self.dataset.layout.white
         low, high = 0.0, white or 0.0
         if not white or white > 255 or self.recipe.per_row or self.recipe.log is not None:
             reference = values if like is None else self.recipe.restore(like)
             low, high = reference.min(), reference.max()
         shades = np.clip((values - low) / (high - low or 1), 0, 1)
         return shades.reshape(len(values), *self.shape or []).astype(np.float32)
+
+    def pictures_of(self, rows: np.ndarray) -> np.ndarray | None:
+        if (previews := self.dataset.previews) is not None and previews.ndim > 1:
+            return previews[rows] / np.float32(255)
+        if not self.shape:
+            return None
+        return self.pictures(dense(self.recipe.transform(self.dataset.rows, rows)))
+
+    def texts_of(self, rows: np.ndarray) -> dict[str, list[str]]:
+        """A table's column with the start of each row's text, if the rows have text."""
+        previews = self.dataset.previews
+        return {} if previews is None or previews.ndim > 1 else {"text": previews[rows].tolist()}
 
     def side_by_side(self, versions: dict[str, np.ndarray], **text: Any) -> Exhibit:
         """Versions of the same few rows."""

@@ -3,6 +3,7 @@
 defaults:
   - _self_
   - dataset: mnist_5k
+  - encoder: auto
   - prepare: default
   - reducer: auto
   - classifier: auto

@@ -100,6 +100,10 @@ def _ordinary(file: Path, content: BufferedReader, size: tuple[int, int]) -> Ima
     opened = _image(file, content)
     opened.draft(None, (2 * max(size), 2 * max(size)))  # JPEG can decode straight to a fraction
     _check_size(file, opened.width * opened.height, 12)
+    return upright_on_white(opened)
+
+
+def upright_on_white(opened: Image.Image) -> Image.Image:
     image = ImageOps.exif_transpose(opened)
     if image.mode[0] in "IF" or not image.has_transparency_data:
         return image

@@ -53,9 +53,6 @@ class Images(UsersSource):
         shape, white, n_pages = self._form(files[:n_train])
         pixels = from_images(decode_all(files, shape, white, n_pages), None, white)
 
-        tone = "colour" if shape[2:] == [3 * n_pages] else "grey"
-        pages = f", with their {n_pages} pages as channels" * (n_pages > 1)
-        form = f"Images are read in {tone}, {shape[1]} wide and {shape[0]} high{pages}."
         subjects = self._subjects(found, ids, self._count_classes(whole.labels, pixels.layout))
         subjects = {name: values[whole.kept] for name, values in subjects.items()} | dict(
             whole.subjects
@@ -66,13 +63,14 @@ class Images(UsersSource):
                 None if whole.labels is None else whole.labels[side],
                 ids[whole.kept][side],
                 {name: v[side] for name, v in subjects.items()},
-                notes=[*found.notes, *whole.notes, form],
+                notes=[*found.notes, *whole.notes],
             )
             for side in (slice(n_train), slice(n_train, None))
             if files[side]
         ]
         layout = replace(pixels.layout, n_pages=n_pages)
-        return combined(pixels.rows, layout, parts, self.group, self.wanted_task)
+        dataset = combined(pixels.rows, layout, parts, self.group, self.wanted_task)
+        return replace(dataset, items=np.array(files, object))
 
     def _find(self, root: Path) -> folders.Found:
         if self.label in ("top_folder", "subfolder"):
@@ -126,11 +124,12 @@ class Images(UsersSource):
 
 def read_like(path: Path, layout: Layout) -> Dataset:
     if not layout.image_shape or not layout.pixel_max:
-        raise LowdimError(f"The model was not fitted on image files. Give {layout.kind} data.")
+        kind = "text" if layout.text_columns else f"{layout.kind} data"
+        raise LowdimError(f"The model was not fitted on image files. Give {kind}.")
     files = folders.find_images(path)
     white = DEEP_WHITE if layout.pixel_max == DEEP_WHITE else 255
     rows = decode_all(files, layout.image_shape, white, layout.n_pages).reshape(len(files), -1)
     if layout.pixel_max != white:
         rows = rows * np.float32(layout.pixel_max / 255)
     ids = [file.relative_to(path).as_posix() if path.is_dir() else file.name for file in files]
-    return Dataset(rows, layout, ids=np.array(ids))
+    return Dataset(rows, layout, ids=np.array(ids), items=np.array(files, object))

@@ -16,6 +16,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
+from lowdim.datasets.formats import suffix_of
 from lowdim.datasets.limits import MOST_LINE_CHARACTERS
 from lowdim.datasets.tables.cells import HEAD_ROWS, Batch, Cells, Piece, Reading
 from lowdim.datasets.tables.header import Header, Line, find_header, head_of
@@ -25,6 +26,7 @@ from lowdim.errors import Cure, LowdimError, advise
 from lowdim.numerics.borrowing import Borrowed
 
 _DELIMITERS = "\t;|, "  # among equals the earlier wins, since commas also serve as decimal marks
+_WORD = re.compile(r"\W*[^\W\d_]+\b")
 _SAMPLE_BYTES = 2**23
 _BLOCK_CHARACTERS = 2**21
 _MOST_ARROW_COLUMNS = 2000  # it takes some kilobytes for each
@@ -61,7 +63,8 @@ def _long_cells() -> Iterator[None]:
 def open_delimited(path: Path, reading: Reading) -> Cells:
     checked_size(path)
     encoding = reading.encoding or _encoding_of(path)
-    delimiter = reading.delimiter or _delimiter_of(next(_blocks(path, encoding), _Block(b"", 1, 0)))
+    first, is_plain = next(_blocks(path, encoding), _Block(b"", 1, 0)), suffix_of(path) == ".txt"
+    delimiter = reading.delimiter or _delimiter_of(first, is_plain)
     blocks = _blocks(path, encoding)
     head = head_of(line for block in blocks for line in _lines(block, delimiter, path))
     header = find_header(head, path, reading)
@@ -104,17 +107,24 @@ def _encoding_of(path: Path) -> str:
     return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
 
 
-def _delimiter_of(block: _Block) -> str:
-    """The one that gives most lines the same width."""
+def _delimiter_of(block: _Block, is_plain: bool) -> str:
+    """The one that gives most lines the same width. Plain text may be a sentence on each line."""
     head = list(islice(filter(str.strip, map(bytes.decode, io.BytesIO(block.content))), HEAD_ROWS))
+    words = " ".join(head).split()
+    is_prose = len(words) > 2 * len(head) and np.mean([bool(_WORD.match(w)) for w in words]) > 0.7
+    # In a sentence, a space follows each of these.
+    marks = [" ", *(mark for mark in ",;" if is_plain and not any(mark in w[:-1] for w in words))]
 
     def evenness(delimiter: str) -> float:
         widths = Counter(map(len, csv.reader(head, delimiter=delimiter, skipinitialspace=True)))
         width, count = max(widths.items(), key=lambda item: item[0] * item[1], default=(0, 0))
-        return 0 if width < 2 else count / widths.total() / (2 if delimiter == " " else 1)
+        is_punctuation = is_prose and delimiter in marks and count < max(0.9 * len(head), 5)
+        if width < 2 or is_punctuation:
+            return 0
+        return count / widths.total() / (2 if delimiter == " " else 1)
 
     best = max(_DELIMITERS, key=evenness)
-    return best if evenness(best) else ","
+    return best if evenness(best) else "\t" if is_prose and is_plain else ","
 
 
 def _blocks(path: Path, encoding: str, skip: int = 0) -> Iterator[_Block]:

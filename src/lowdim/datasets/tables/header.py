@@ -1,5 +1,6 @@
 """Find the table in rows of cells: its header, among titles, notes and units, and then its body."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -16,6 +17,7 @@ from lowdim.errors import Cure, LowdimError, listing
 
 Line: TypeAlias = tuple[int, list[Any]]  # a row's number, and its cells
 
+_SENTENCE = re.compile(r"(\S+\s+){3}\S|\s\S+[.?!]$")
 _UNIT = (
     r"^([\[(].*[\])]|[-%°µμ].{0,4}|[mkcdnup][gmlLsVAW]|[gmsLKV]|[a-zA-Z]{1,4}/\w{1,4}"
     r"|deg.?|pp[mb]|a\.?u\.?)$"
@@ -150,6 +152,8 @@ class _Head:
             return not (self._names_a_row[row : row + 2].all() and self._is_number[row, 1:].all())
         if self._is_known[row].any():
             return True
+        if self.width == 1 and self._is_word[row:].mean() > 0.5:  # a list of texts
+            return self._path.suffix.lower() != ".txt" and not _SENTENCE.search(self.cells[row][0])
         if row == len(self.cells) - 1:
             return not self._is_number[row].any()
         if not self._numeric.any() or not (self._is_number[row].any() or self._is_wordy(row)):

@@ -3,6 +3,9 @@
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from lowdim.datasets.dataset import Dataset, Layout
 from lowdim.datasets.names import names_rows
@@ -22,7 +25,7 @@ def read_like(source: str | Path, layout: Layout, reading: Reading) -> Dataset:
     found = features_like(table, position, layout)
     naming = position.get(layout.id_column or "")
     if naming is None:
-        used = {position.get(name) for name in (*(layout.names or []), layout.label_column or "")}
+        used = {position.get(name) for name in (*_needed(layout), layout.label_column or "")}
         spare = [column for column in range(len(table.names)) if column not in used][:20]
         naming = next(iter(roles.naming(table, {c: roles.role_of(table, c) for c in spare})), None)
     n_empty = table.rows[-1] + 1 - len(table)
@@ -32,6 +35,7 @@ def read_like(source: str | Path, layout: Layout, reading: Reading) -> Dataset:
         ids=None if naming is None else table.strings(naming),
         numbers=table.rows + 1,
         level_names=found.level_names,
+        items=texts_like(table, position, layout) if layout.text_columns else None,
         notes=table.notes + [f"Skipped {n_empty:,} empty row(s) among the others."] * bool(n_empty),
     )
 
@@ -40,7 +44,7 @@ def open_like(
     source: str | Path, layout: Layout, reading: Reading, *also: str
 ) -> tuple[Columns, dict[str, int]]:
     """The table, and where the training columns are. It must have the features and `also`."""
-    features = layout.names or []
+    features = _needed(layout)
     known = [*features, *(layout.file_columns or [])]
     reading = replace(
         reading,
@@ -49,7 +53,7 @@ def open_like(
         usual_decimal=layout.decimal,
         in_seconds=layout.in_seconds,
     )
-    categories = {features[index] for index in layout.categorical}
+    categories = {features[index] for index in layout.categorical} | {*layout.text_columns}
     cells = open_cells(source, replace(reading, transpose=None))
     head = gather(head_alone(cells), reading, categories.__contains__)
     try:
@@ -75,6 +79,18 @@ def features_like(table: Columns, position: dict[str, int], layout: Layout) -> F
     return read_features(table, columns, known, layout.missing)
 
 
+def texts_like(table: Columns, position: dict[str, int], layout: Layout) -> Any:
+    """Each row's text: its columns of text, with a space between."""
+    texts: Any = ""
+    for name in layout.text_columns:
+        texts = np.strings.strip(texts + " " + table.strings(position[name]))
+    return texts
+
+
+def _needed(layout: Layout) -> list[str]:
+    return [*(layout.names or []), *layout.text_columns]
+
+
 def _is_spare_id(name: str, numbers: set[str]) -> bool:
     return name not in numbers and names_rows(name)
 
@@ -91,7 +107,7 @@ def _match(table: Columns, layout: Layout, wanted: list[str]) -> dict[str, int]:
     else:
         columns = [c for c in range(len(names)) if table.typed.get(c) != roles.INDEX]
         without_label = [name for name in known if name != layout.label_column]
-        orders = (known, without_label, layout.names or [])
+        orders = (known, without_label, _needed(layout))
         order = next((order for order in orders if len(order) == len(columns)), None)
         if order is None:
             raise LowdimError(

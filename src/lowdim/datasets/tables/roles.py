@@ -29,6 +29,9 @@ _DATE = (
     r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}\b|\d\d?:\d\d:\d\d"
     rf"|\d\d?\.?[- ]{_MONTH}[- ]\d\d|{_MONTH} \d\d?,? \d{{4}})"
 )
+# Thai, Lao, Burmese, Khmer, Japanese and Chinese, which put no space between words.
+_UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]"
+_SENTENCE = rf"(\S+\s+){{3}}\S|{_UNSPACED}{{8}}"
 # A measurement that is no bare number, as in `<0.05` and `12 kg`.
 _QUANTITY = r"^([<>≤≥~]|[-+]?\d[\d.,]*( [^ 0-9]\S{0,7}|\W| ?(±|\+/-).*|[dD][-+]\d+)$)"
 
@@ -106,8 +109,15 @@ def _role_of(table: Columns, column: int) -> str:
     if survey.n_values >= LEAST_IDS and survey.text.match(_QUANTITY).mean() > 0.9:
         return QUANTITY
     if survey.n_values > min(max(survey.n_filled / 2, 5), _MOST_LEVELS):
-        return TEXT if survey.text.match(" ").mean() > 0.5 else ID
+        return TEXT if survey.are_phrases else ID
     return ID if survey.are_repeated_ids else CATEGORY
+
+
+def holds_text(table: Columns, column: int, role: str) -> bool:
+    """Sentences that repeat pass for IDs, or for categories."""
+    if role not in (ID, CATEGORY) or column in table.places or names_rows(table.names[column]):
+        return role == TEXT
+    return bool(table.text(column).match(_SENTENCE).mean() > 0.5)
 
 
 def feature_role(table: Columns, column: int) -> str:
@@ -131,6 +141,10 @@ class _Survey:
     @property
     def are_fractions(self) -> bool:
         return not (self.text.is_word.any() or self.are_whole)
+
+    @property
+    def are_phrases(self) -> bool:
+        return bool(self.text.match(rf" |{_UNSPACED}{{5}}").mean() > 0.5)
 
     @property
     def are_dates(self) -> bool:

@@ -1,7 +1,9 @@
 """Choose a training table's features, by the columns' roles and by the user's wishes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from lowdim.datasets.dataset import Layout
 from lowdim.datasets.order import order_columns, set_aside_note
@@ -9,9 +11,10 @@ from lowdim.datasets.tables import roles
 from lowdim.datasets.tables.columns import Columns
 from lowdim.datasets.tables.features import Features, levels_of, read_features
 from lowdim.datasets.tables.labelling import Labelled
-from lowdim.errors import Cure, LowdimError, listing
+from lowdim.errors import Cure, LowdimError, advise, listing, spell
 
 _FEATURES = (roles.NUMBER, roles.CATEGORY)
+_IDLE, _MOST_IDLE = 0.98, 10  # a share of the rows; columns
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Wishes:
     keep: list[int | str]
     categories: list[int | str]
     columns: list[int | str] | None
+    text: bool | list[int | str] | None
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,8 @@ class Selection:
 def select(train: Labelled, wishes: Wishes, missing: Sequence[str]) -> Selection:
     table, names = train.table, train.table.names
     found, wanted, kept = _roles(train, wishes)
+    texts = _texts(table, found, wanted, kept, wishes.text)
+    wanted = [column for column in wanted if column not in texts]
     columns = [column for column in wanted if found[column] in _FEATURES]
     levels = {c: levels_of(table.text(c)) for c in columns if found[c] == roles.CATEGORY}
     matrix = read_features(table, columns, levels, missing)
@@ -43,10 +49,12 @@ def select(train: Labelled, wishes: Wishes, missing: Sequence[str]) -> Selection
         found |= ordering
         columns = [column for column in columns if column not in ordering]
         matrix = read_features(table, columns, levels, missing)
+    if wishes.text is None and _say_little(matrix) and _texts(table, found, wanted, kept, True):
+        return select(train, replace(wishes, text=True), missing)
 
     unused = (column for column in wanted if found[column] not in _FEATURES)
     aside = [f"{names[c]} ({found[c]})" for c in unused if _is_worth_a_word(table, c, found[c])]
-    if not columns:
+    if not columns and not texts:
         raise _nothing_to_learn(table, aside, can_keep=bool({*found.values()} - {roles.NESTED}))
     layout = Layout(
         "table",
@@ -61,13 +69,21 @@ def select(train: Labelled, wishes: Wishes, missing: Sequence[str]) -> Selection
         decimal=matrix.decimal,
         missing=list(missing),
         in_seconds=True,
+        embedding=_widest_vector(table, columns),
+        text_columns=[names[column] for column in texts],
     )
     notes = [set_aside_note(aside)] * bool(aside)
+    if texts:
+        notes.append(f"Read as text: the column(s) {listing(map(repr, layout.text_columns))}.")
+    elif wishes.text is None and any(found[column] == roles.TEXT for column in wanted):
+        notes[0] = advise(notes[0], Cure("learn from free text too with {}", "encoder", "words"))
     if levels:
         listed = listing(names[column] for column in levels)
         notes.append(f"Categories, which get one feature per value: {listed}.")
     if n_missing := matrix.n_missing:
         notes.append(f"{n_missing:,} missing number(s) are filled with their training means.")
+    if len(texts) == 1 and not columns:
+        del found[texts[0]]  # its repeats are copies of whole rows
     return Selection(layout, matrix, _by_subject(train, found), notes)
 
 
@@ -96,6 +112,42 @@ def _roles(train: Labelled, wishes: Wishes) -> tuple[dict[int, str], list[int], 
     return found, wanted, kept
 
 
+def _texts(
+    table: Columns,
+    found: dict[int, str],
+    wanted: list[int],
+    kept: set[int],
+    wish: bool | list[int | str] | None,
+) -> list[int]:
+    if not isinstance(wish, list):
+        free = (column for column in wanted if wish and column not in kept)
+        return [column for column in free if roles.holds_text(table, column, found[column])]
+    named = list(dict.fromkeys(table.names.find_all(wish, "dataset.text")))
+    if taken := [table.names[column] for column in named if column not in found]:
+        raise LowdimError(
+            f"{spell('dataset.text')} names {listing(taken)}, which is the label or the group. "
+            "Leave that out."
+        )
+    return named
+
+
+def _say_little(features: Features) -> bool:
+    """Whether each column is the same, or empty, in nearly all rows."""
+    rows = features.rows
+    if rows.shape[1] > _MOST_IDLE:
+        return False
+    return all(np.unique(c, return_counts=True)[1].max() > _IDLE * len(rows) for c in rows.T)
+
+
+def _widest_vector(table: Columns, columns: list[int]) -> list[int] | None:
+    places = {column: place for place, column in enumerate(columns)}
+    for span in sorted(table.vectors.values(), key=len, reverse=True):
+        start = places.get(span.start, 0)
+        if columns[start : start + len(span)] == list(span):
+            return [start, start + len(span)]
+    return None
+
+
 def _nothing_to_learn(table: Columns, aside: list[str], can_keep: bool) -> LowdimError:
     is_unsplit = len(table.names) == 1
     return LowdimError(
@@ -104,6 +156,7 @@ def _nothing_to_learn(table: Columns, aside: list[str], can_keep: bool) -> Lowdi
         Cure("name the delimiter with {}", "dataset.delimiter")
         if is_unsplit
         else "add columns of numbers, such as embeddings",
+        *[Cure("name the text with {}", "dataset.text")] * can_keep,
         *[Cure("name the features with {}", "dataset.keep")] * can_keep,
     )
 

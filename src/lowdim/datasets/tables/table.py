@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+import numpy as np
 from annotated_types import Len
 
 from lowdim.datasets.dataset import Dataset, Layout
@@ -19,7 +20,7 @@ from lowdim.datasets.tables.columns import Columns
 from lowdim.datasets.tables.gathering import gather
 from lowdim.datasets.tables.label_file import LabelFile
 from lowdim.datasets.tables.labelling import Labelled, by_column, labelled, twin_of
-from lowdim.datasets.tables.matching import features_like, open_like
+from lowdim.datasets.tables.matching import features_like, open_like, texts_like
 from lowdim.datasets.tables.opening import open_cells
 from lowdim.datasets.tables.selection import Wishes, select
 from lowdim.datasets.tables.turning import check_which_way, turned
@@ -41,6 +42,7 @@ class Table(UsersSource):
     transpose: bool | None = None
     drop: list[int | str] = field(default_factory=list)
     keep: list[int | str] = field(default_factory=list)
+    text: bool | list[int | str] | None = None
     categories: list[int | str] = field(default_factory=list)
     missing: list[int | float | str] = field(default_factory=list)
     header: bool | None = None
@@ -63,7 +65,7 @@ class Table(UsersSource):
         train = labelled(table, self.label, file)
         train = replace(train, position={name: c for c, name in enumerate(table.names)})
         column = self._group_column(train)
-        wishes = Wishes(column, self.drop, self.keep, self.categories, self.columns)
+        wishes = Wishes(column, self.drop, self.keep, self.categories, self.columns, self.text)
         chosen = select(train, wishes, self._reading.missing)
         layout, sides, found = chosen.layout, [(table, train)], [chosen.features]
         if self.test_path:
@@ -78,7 +80,9 @@ class Table(UsersSource):
         given = self._given_labels(layout)
         dataset = combined(rows, layout, parts, column or self.group, self.wanted_task, given)
         level_names = {k: v for features in found for k, v in features.level_names.items()}
-        dataset = replace(dataset, level_names=level_names)
+        texts = [texts_like(side.table, side.position, layout) for _, side in sides]
+        items = np.concatenate(texts) if layout.text_columns else None
+        dataset = replace(dataset, level_names=level_names, items=items)
         held = [path.values for path in (self.path, self.test_path) if isinstance(path, InMemory)]
         return frames.named_by_index(dataset, held) if len(held) == len(parts) else dataset
 
@@ -92,8 +96,14 @@ class Table(UsersSource):
             self.sheet,
             self.transpose,
             [cell_text(word) for word in self.missing],
-            _names(self.label, self.group, *self.drop, *self.keep, *(self.columns or [])),
+            _names(
+                self.label, self.group, *self.drop, *self.keep, *(self.columns or []), *self._text
+            ),
         )
+
+    @property
+    def _text(self) -> list[int | str]:
+        return self.text if isinstance(self.text, list) else []
 
     def _label_file(self, label: object) -> LabelFile | None:
         if isinstance(label, Path):
@@ -111,7 +121,7 @@ class Table(UsersSource):
         cells = open_cells(self.path, reading)
         if not self.transpose:
             names = Names(cells.names or map(str, range(cells.head.width)))
-            named = map(names.get, _names(self.label, self.group, *self.categories))
+            named = map(names.get, _names(self.label, self.group, *self.categories, *self._text))
             spelled = {names[column] for column in named if column is not None}
             spelled |= set(file.table.headings or ()) if file else set()
             table = gather(cells, reading, lambda name: name in spelled or names_rows(name))

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from lowdim.report.findings import cluster, compare, denoise, search, sweep
+from lowdim.report.findings import cluster, compare, compress, denoise, search, sweep
 from lowdim.report.findings.base import Findings
 from lowdim.studies import results
+from lowdim.studies.compression import CompressResult
 from lowdim.views.viewer import Viewer
 
 _EXPLAIN: dict[type, Callable[[Any, Viewer], Findings]] = {
@@ -14,6 +15,7 @@ _EXPLAIN: dict[type, Callable[[Any, Viewer], Findings]] = {
     results.SearchResult: search.explain,
     results.ClusterResult: cluster.explain,
     results.DenoiseResult: denoise.explain,
+    CompressResult: compress.explain,
 }
 
 

@@ -1,7 +1,8 @@
 """What is said and shown of a result, and the wording that the validated studies share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ class Findings:
     detail: str
     exhibits: list[Exhibit] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    script: Callable[[Path], list[str]] | None = None  # that uses the study's files in a folder
 
 
 def of_ranking(result: Ranking, headline: str, detail: str, exhibits: list[Exhibit]) -> Findings:
