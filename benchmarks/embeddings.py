@@ -78,7 +78,7 @@ def compression():
         for name, arguments in (
             ("SciFact, with judgements", scifact + judged),
             ("SciFact, held-out rows", scifact),
-            ("1,000,000 x 768, under 1GB", [path, "-Sstudy=compress", "-Scompute.memory=1GB"]),
+            ("1,000,000 x 768, under 512MB", [path, "-Sstudy=compress", "-Scompute.memory=512MB"]),
         ):
             run, _, study = _run(*arguments)
             found = study["compress"]

@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from lowdim.numerics.borrowing import Borrowed
 from lowdim.numerics.threads import serial_blas, serial_openmp
 
 Similarity: TypeAlias = Literal["cosine", "dot", "euclidean"]
@@ -20,7 +21,8 @@ _FACTORY = {
     **{"rabitq": "RaBitQ", "pq": "PQ{0}np", "opq": "OPQ{0},PQ{0}np"},
 }
 # faiss's own rounds take ten times as long, and keep about one more neighbour in a hundred.
-_ROUNDS, _TURNS, _MOST_TRAINING_ROWS = 8, 5, 8192
+_ROUNDS, _TURNS = 8, 5
+_MOST_TRAINING_ROWS = 8192
 
 
 @dataclass(frozen=True)
@@ -64,18 +66,22 @@ class Trainer:
     similarity: Similarity
     seed: int
 
+    @property
+    def workspace(self) -> int:
+        """The bytes that training one code can take."""
+        return 4 * self._training.nbytes + 32 * self.rows.shape[1] ** 2
+
     def index(self, code: Code) -> Any:
         import faiss
 
-        with serial_blas, serial_openmp():
+        with serial_blas, serial_openmp(), small_tables:
             rotates = code.kind == "rabitq" and code.reduction != "pca"
             recipe = "RR," * rotates + _FACTORY[code.kind].format(code.n_pieces)
             metric = faiss.METRIC_L2 if code.kind == "bit" else self._metric
             coder = faiss.index_factory(code.dimensions, recipe, metric)
             learner = self._hurry(coder) if code.kind in PRODUCTS else None
             index = _after(self._reducing(code), coder)
-            step = -(-len(self.rows) // _MOST_TRAINING_ROWS) if learner else 1
-            index.train(np.ascontiguousarray(self.rows[::step]))
+            index.train(np.ascontiguousarray(self._training))
             del learner  # faiss holds no reference of its own
             return index
 
@@ -89,6 +95,10 @@ class Trainer:
             index.k_factor = (rescore + 0.5) / NEIGHBOURS  # faiss rounds the product down
         unit = [faiss.NormalizationTransform(index.d)] * (self.similarity == "cosine")
         return bytes(faiss.serialize_index(_after(unit, index)))
+
+    @property
+    def _training(self) -> np.ndarray:
+        return self.rows[:: -(-len(self.rows) // _MOST_TRAINING_ROWS)]
 
     @property
     def _metric(self) -> int:
@@ -126,6 +136,17 @@ class Trainer:
             turn = faiss.downcast_VectorTransform(coder.chain.at(0))
             turn.niter, turn.niter_pq_0, turn.niter_pq, turn.pq = _TURNS, 2, 1, learner
         return learner
+
+
+@Borrowed
+def small_tables() -> Iterator[None]:
+    """By itself, PQ tabulates the distances of 262,144 vectors at once: a kilobyte per piece."""
+    import faiss
+
+    usual = faiss.cvar.product_quantizer_compute_codes_bs
+    faiss.cvar.product_quantizer_compute_codes_bs = 128
+    yield
+    faiss.cvar.product_quantizer_compute_codes_bs = usual
 
 
 def _after(steps: list[Any], index: Any) -> Any:

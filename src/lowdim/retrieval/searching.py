@@ -10,7 +10,7 @@ from lowdim.datasets.treatments import nonzero
 from lowdim.errors import LowdimError
 from lowdim.numerics.blocks import BLOCK_CELLS, map_blocks, map_rows
 from lowdim.numerics.threads import serial_openmp
-from lowdim.retrieval.codes import Similarity
+from lowdim.retrieval.codes import Similarity, small_tables
 
 _CELLS = 4 * BLOCK_CELLS
 
@@ -68,7 +68,7 @@ def search(index: Any, documents: Vectors, queries: np.ndarray, depth: int) -> F
 
     def in_block(part: np.ndarray) -> Found:
         block, filled = documents.block(part), faiss.deserialize_index(empty)
-        with serial_openmp():
+        with serial_openmp(), small_tables:
             filled.add(block)
             scores, places = filled.search(queries, min(depth, len(part)))
         exact = [_nearness(queries, block[column], documents.similarity) for column in places.T]

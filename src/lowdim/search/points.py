@@ -12,7 +12,10 @@ _POINT_BYTES = 96 * resources.MB
 
 
 def run_points(
-    points: Mapping[int, Callable[[Any], Any]], shared: Any, checkpoints: MutableMapping[str, Any]
+    points: Mapping[int, Callable[[Any], Any]],
+    shared: Any,
+    checkpoints: MutableMapping[str, Any],
+    workspace: int = 0,
 ) -> dict[int, Any]:
     """Call each function with `shared`, unless its result is in the checkpoints."""
     todo = [
@@ -21,7 +24,7 @@ def run_points(
     if workers := resources.current().workers:
         finished = workers.map_branches(shared, [(None, todo)])
     else:
-        finished = thread_map(lambda work: work(shared), todo, _POINT_BYTES)
+        finished = thread_map(lambda work: work(shared), todo, _POINT_BYTES + workspace)
     for key, result in progress(finished, "Study", len(todo)):
         checkpoints[key] = result
     return {x: checkpoints[str(x)] for x in points}

@@ -1,6 +1,5 @@
 """Fewer dimensions and fewer bits: how small can a vector be, and still be searched well?"""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -11,6 +10,7 @@ from annotated_types import Ge, Gt, Le, Lt
 
 from lowdim.errors import Cure, LowdimError, require_extra, spell
 from lowdim.evaluation.scores import sample_of
+from lowdim.numerics.resources import require_memory
 from lowdim.pipeline.spec import Method, Spec
 from lowdim.reducers.pca import PCA
 from lowdim.retrieval import codes, queries
@@ -26,7 +26,6 @@ from lowdim.studies.compression import ALONE, INDEX, Bar, CompressResult
 _LEAST_DOCUMENTS = 5 * NEIGHBOURS
 _LEAST_FOR_PRODUCTS = 1024  # on fewer, 256 pieces would only learn the documents by heart
 _MOST_DIMENSIONS = 4096
-_MOST_GROWTH = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,12 +61,12 @@ class Compress(Study):
         sample = Vectors.of(matrix, self._sample(rows, asked, seed), self.similarity).gathered()
         tried, notes = self._codes(*sample.matrix.shape)
         trainer = Trainer(sample.matrix, self._axes(sample.matrix, tried), self.similarity, seed)
+        require_memory(trainer.workspace, f"Training a code of {matrix.shape[1]:,} dimensions")
         exact = trainer.index(tried[0])
         shared = trainer, Yardstick.of(sample, asked, exact)
         points = {i: partial(_measure, code, self.rescore) for i, code in enumerate(tried)}
-        found = [
-            m for both in run_points(points, shared, setting.checkpoints).values() for m in both
-        ]
+        measured = run_points(points, shared, setting.checkpoints, trainer.workspace)
+        found = [way for both in measured.values() for way in both]
 
         bar, confirmed = Bar(self.min_recall, self.max_loss, bool(asked.gains)), list[Measured]()
         if len(sample) < len(rows):
@@ -81,13 +80,18 @@ class Compress(Study):
             confirmed.append(setting.checkpoints[key][bool(candidate.rescoring_bytes)])
             return confirmed[-1]
 
+        def smallest(candidates: list[Measured]) -> Measured | None:
+            """Among all documents, a true neighbour has more rivals than in a sample."""
+            by_size = sorted(candidates, key=lambda m: (m.n_bytes, -m.kept))
+            return next(filter(bar.is_met, map(on_all, by_size)), None)
+
         full = on_all(found[0])
         plain, rescored = (
             bar.passing([m for m in found if bool(m.rescoring_bytes) == way])
             for way in (False, True)
         )
-        alone = _smallest(plain, bar, on_all) or full
-        chosen = _smallest([m for m in rescored if m.n_bytes < alone.n_bytes], bar, on_all) or alone
+        alone = smallest(plain) or full
+        chosen = smallest([m for m in rescored if m.n_bytes < alone.n_bytes]) or alone
         indexes = {INDEX: trainer.for_use(alone.code, None)}
         if chosen is not alone:
             indexes = {INDEX: trainer.for_use(chosen.code, self.rescore), ALONE: indexes[INDEX]}
@@ -167,20 +171,3 @@ class Compress(Study):
 def _measure(code: Code, rescore: int | None, shared: Any) -> list[Measured]:
     trainer, yardstick = shared
     return yardstick.measure(code, trainer.index(code), rescore)
-
-
-def _smallest(
-    candidates: list[Measured], bar: Bar, on_all: Callable[[Measured], Measured]
-) -> Measured | None:
-    """That meets the bar among all documents, where it has more rivals than in a sample.
-
-    Each try reads every document, so one that fails makes the next meet a higher bar.
-    """
-    growth = 1.0
-    for candidate in sorted(candidates, key=lambda m: (m.n_bytes, -m.kept)):
-        if growth * bar.shortfall(candidate) <= bar.allowed:
-            if bar.is_met(whole := on_all(candidate)):
-                return whole
-            seen = bar.shortfall(whole) / max(bar.shortfall(candidate), 1e-9)
-            growth = min(max(growth, seen), _MOST_GROWTH)
-    return None

@@ -20,17 +20,6 @@ class Bar:
     max_loss: float
     is_judged: bool
 
-    @property
-    def allowed(self) -> float:
-        return (self.max_loss if self.is_judged else 1 - self.min_recall) + 1e-12
-
-    def shortfall(self, code: Measured) -> float:
-        if not self.is_judged:
-            return 1 - code.kept
-        loss = code.scores["validation_ndcg_loss"]
-        # A gain over full precision is luck, and must not make up for noise.
-        return max(loss.value, 0) + _Z_ONE_SIDED * loss.standard_error
-
     def passing(self, codes: list[Measured]) -> list[Measured]:
         """Among so many codes, a poor one would lose nothing on the judgements by luck.
 
@@ -41,8 +30,12 @@ class Bar:
         return list(takewhile(self.is_met, sorted(codes, key=lambda code: -code.kept)))
 
     def is_met(self, code: Measured) -> bool:
-        is_measurable = self.is_judged and code.scores["validation_ndcg_loss"].low > 0
-        return self.shortfall(code) <= self.allowed and not is_measurable
+        if not self.is_judged:
+            return code.kept >= self.min_recall - 1e-12
+        loss = code.scores["validation_ndcg_loss"]
+        # A gain over full precision is luck, and must not make up for noise.
+        most = max(loss.value, 0) + _Z_ONE_SIDED * loss.standard_error
+        return loss.low <= 0 and most <= self.max_loss
 
 
 @dataclass(frozen=True, kw_only=True)
