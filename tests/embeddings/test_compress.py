@@ -125,6 +125,28 @@ def test_held_out_rows_are_no_documents_and_test_rows_only_report():
     assert (found["n_documents"], found["n_queries"]) == (640, 360)
 
 
+def test_one_query_is_held_out_for_each_group():
+    result = lowdim.run(embeddings(4000), group=np.arange(4000) // 20, study=QUICK)
+    assert 65 < result.study["compress"]["n_queries"] < 80
+
+
+def test_judgements_pick_no_training_rows_and_count_through_both_files(queries, tmp_path):
+    def codebooks(relevant):
+        (tmp_path / "qrels").write_text("".join(f"{q} 0 {d} 1\n" for q, d in enumerate(relevant)))
+        options = {"judgements": tmp_path / "qrels", "max_documents": 1024, "codes": ["int8"]}
+        options |= {"n_components": [], "rescore": None, "max_loss": 0.5}
+        parts = {"test_path": documents[2000:], "columns": list(range(32))}
+        result = lowdim.run(documents[:2000], dataset=parts, study=QUICK | study | options)
+        assert result.study["compress"]["recommended_code"] == "int8"
+        return result.files, result.study["compress"]["full_ndcg"]
+
+    documents, (study, vectors) = embeddings(3000), queries
+    (first, perfect), (second, poor) = map(
+        codebooks, (nearest(documents, vectors)[:, 0], range(100))
+    )
+    assert first == second and perfect == 1 and poor < 0.1
+
+
 def test_copies_among_the_documents_cost_nothing(queries):
     result = lowdim.run(np.tile(embeddings(100), (7, 1)), study=QUICK | queries[0])
     table = result.tables["compress"]
@@ -151,8 +173,9 @@ def test_a_poor_code_that_is_lucky_on_the_judgements_does_not_pass():
         return Measured(None, 0, 0, 0, 0, scores)
 
     good, lucky = code(0.99, 0.001, 0.002), code(0.8, -0.002, 0.004)
-    bar = Bar(min_recall=0.9, max_loss=0.01, is_judged=True)
+    bar = Bar(min_recall=0.9, max_loss=0.01, n_judged=150)
     assert bar.passing([lucky, good]) == [good, lucky]
+    assert Bar(min_recall=0.9, max_loss=0.01, n_judged=25).passing([lucky, good]) == [good]
     for between in (code(0.9, 0.005, 0.001), code(0.9, 0, 0.02)):  # measurable; too noisy to tell
         assert bar.passing([lucky, between, good]) == [good]
 
@@ -184,6 +207,7 @@ def test_ndcg_is_scikit_learns_and_the_loss_is_paired(queries, tmp_path):
         ("a.tsv", "query-id\tcorpus-id\tscore\n51\tD-1\t2\n51\t7\t1\n52\t7\t0\n"),
         ("qrels.51-100", "051 0 D-1 2\r\n051 0 7 1\r\n052 0 7 -1\r\n"),
         ("a.txt", "51  Q0  D-1  2\n51  Q0  7    1\n"),
+        ("a.csv", "score,doc_id,by,qid,\n2,D-1,x,51,\n1,7,x,51,\n"),
         ("a.csv", "\ufeffquery;document;grade\n51;D-1;2,0\n51;7;1,0\n"),
     ],
 )

@@ -144,6 +144,12 @@ def test_an_export_takes_photos_in_any_form(photos, image_model, own_cache, tmp_
     for given in (files, list(map(str, files)), opened, list(map(np.asarray, opened))):
         assert_allclose(model[:-1].transform(given), model[:-1].transform(files), atol=1e-5)
         assert list(model.predict(given)) == ["red", "green"]
+    assert len(model.predict(photos.glob("red/*"))) == 20
+    grey = np.asarray(opened[0].convert("L"))
+    deep = Image.fromarray(grey.astype(np.uint16) * 257)
+    assert_allclose(*model["prepare"].transform([grey, deep]))
+    with pytest.raises(LowdimError, match="no items"):
+        model.predict([])
 
     predict, moved = ("predict", files[0], "--model=out"), folder.rename(tmp_path / "moved")
     shutil.rmtree(own_cache)
@@ -181,6 +187,16 @@ def test_no_code_from_the_model_runs(place, messages, text_model, own_cache, tmp
     with pytest.raises(LowdimError, match="lowdim never runs"):
         lowdim.run(messages, "topic", encoder=by(folder))
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_model_that_lacks_weights_is_refused(
+    messages, photos, text_model, image_model, own_cache, tmp_path
+):
+    for data, model in ((messages[["text"]], text_model), (photos, image_model)):
+        config = shutil.copytree(model, tmp_path / model.name) / "config.json"
+        config.write_text(json.dumps(json.loads(config.read_text()) | {"num_hidden_layers": 2}))
+        with pytest.raises(LowdimError, match="has no weights for"):
+            lowdim.run(data, encoder=by(config.parent))
 
 
 def test_the_wrong_kind_of_model_or_data_is_refused(

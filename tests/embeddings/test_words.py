@@ -70,7 +70,7 @@ def test_an_export_takes_sentences_in_any_form(messages, tmp_path):
     for given in (new, np.array(new), frame, frame.text, frame.to_numpy()):
         assert list(model.predict(given)) == ["cards", "rates"]
     assert lowdim.predict(model, frame.text.set_axis([7, 9])).index.tolist() == [7, 9]
-    assert len(model.predict(["", None, "card"])) == 3
+    assert len(model.predict(["", None, "card \ud83d"])) == 3
     with pytest.raises(LowdimError, match="brackets"):
         model.predict(new[0])
 
@@ -93,7 +93,8 @@ def test_text_beside_other_columns_is_used_when_asked_for(messages):
     alone = lowdim.run(table, "topic")
     assert alone.metrics["n_features"] == 3 and "encoder='words'" in " ".join(alone.notes)
     assert "pretrained" not in alone.answer
-    for asked in ({"encoder": "words"}, {"dataset": {"text": ["text"]}}):
+    listed = {"dataset": {"columns": ["size", "text", "town"]}}
+    for asked in ({"encoder": "words"}, {"dataset": {"text": ["text"]}}, listed):
         both = lowdim.run(table, "topic", reducer="none", classifier="logistic", **asked)
         assert names(both)[0] == "size" and "card" in names(both) and both.metrics["accuracy"] == 1
     found = lowdim.predict(both, table[:4].assign(town="Bern", size=1e6))
@@ -125,6 +126,11 @@ def test_a_list_of_sentences_is_one_column(messages, name, tmp_path):
     else:
         texts.to_csv(tmp_path / name, index=False, header=name == "headed.csv")
     assert load(tmp_path / name).items.tolist() == texts.tolist()
+
+
+def test_remarks_above_a_table_of_two_columns_are_skipped(messages, tmp_path):
+    (tmp_path / "t.csv").write_text("# Exported today\n# By us\n" + messages.to_csv(index=False))
+    assert load(tmp_path / "t.csv", "topic").items.tolist() == messages.text.tolist()
 
 
 def test_copies_of_a_text_stay_on_one_side(messages):

@@ -44,9 +44,21 @@ def test_without_centring_every_solver_gives_the_truncated_svd(digits, solver, f
     ours = PCA(5, center=False, solver=solver, batch_size=16).fit(form(X))
     left, values, right = np.linalg.svd(X, full_matrices=False)
     assert_allclose(ours.singular_values_, values[:5], 1e-6)
-    assert_allclose(ours.explained_variance_ratio_, values[:5] ** 2 / np.sum(X**2), 1e-6)
     restored = ours.inverse_transform(ours.transform(form(X)))
     assert_allclose(restored, left[:, :5] * values[:5] @ right[:5], atol=1e-2)
+    left_over = np.mean((restored - X) ** 2) / X.var(axis=0).mean()
+    assert_allclose(ours.explained_variance_ratio_.sum(), 1 - left_over, 1e-5)
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_without_centring_the_mean_does_not_fill_a_share(solver):
+    X = normal(300, 40) * 0.9 ** np.arange(40) + 10
+    assert (
+        0
+        <= PCA(0.95, center=False, solver=solver).fit(X).n_components_
+        - reference(X, 0.95).n_components_
+        <= 1
+    )
 
 
 def test_without_centring_wide_rows_come_back_whole_and_in_batches():

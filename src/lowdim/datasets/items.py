@@ -1,6 +1,7 @@
 """Texts and images that were given in Python, as a list."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +26,11 @@ def given_items(values: Any, layout: Layout) -> np.ndarray | None:
         return None
     if isinstance(values, str | os.PathLike) or hasattr(values, "getbands"):
         raise LowdimError("A model takes a list of items. Put the one in brackets.")
+    values = list(values) if isinstance(values, Iterator) else values
+    if not is_sparse(values) and not len(values):
+        raise LowdimError("There are no items. Give at least one.")
     if layout.text_columns:
-        texts = (value.strip() if isinstance(value, str) else "" for value in values)
-        return as_texts(texts) if are_texts(values) else None
+        return as_texts(map(_as_text, values)) if are_texts(values) else None
     if getattr(values, "ndim", 1) == 2:  # flat pixels
         return None
     images = np.empty(len(values), object)
@@ -36,15 +39,22 @@ def given_items(values: Any, layout: Layout) -> np.ndarray | None:
     return images
 
 
+def _as_text(value: object) -> str:
+    """Half of an emoji, as a cut can leave it, is no valid text."""
+    return value.encode(errors="replace").decode().strip() if isinstance(value, str) else ""
+
+
 def _as_image(image: Any, white: float) -> Path | np.ndarray:
     if isinstance(image, str | os.PathLike):
         if not (path := Path(image).expanduser()).is_file():
             raise LowdimError(f"{path} is not a file. Give the path of each image.")
         return path
     if hasattr(image, "getbands"):
-        from lowdim.datasets.images.decoding import upright_on_white
+        from lowdim.datasets.images.decoding import DEEP_WHITE, upright_on_white
 
-        return np.asarray(upright_on_white(image).convert("RGB"))
+        if (image := upright_on_white(image)).mode[0] not in "IF":
+            return np.asarray(image.convert("RGB"))
+        white = 1 if image.mode == "F" else DEEP_WHITE
     pixels = np.asarray(image)
     is_picture = pixels.ndim > 1 and pixels.shape[2:] in ((), (3,)) and pixels.dtype.kind in "fiu"
     if not is_picture or not 0 <= pixels.min() <= pixels.max() <= white:

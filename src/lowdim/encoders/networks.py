@@ -3,11 +3,13 @@
 Each batch gets one thread, so a vector does not depend on the number of cores.
 """
 
+import logging
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -43,7 +45,15 @@ class _Sentences:
         from sentence_transformers import SentenceTransformer
 
         options |= {"device": device, "model_kwargs": {"dtype": "float32"}}
-        self._model, self._device = SentenceTransformer(model, **options).eval(), device
+        heard = BufferingHandler(capacity=sys.maxsize)
+        (logger := logging.getLogger("transformers")).addHandler(heard)
+        try:
+            self._model, self._device = SentenceTransformer(model, **options).eval(), device
+        finally:
+            logger.removeHandler(heard)
+        # It passes on no report of the loading, but for this log.
+        lines = (line for record in heard.buffer for line in record.getMessage().splitlines())
+        _require_weights(line.split()[0] for line in lines if "|" in line and "MISSING" in line)
         self._tokenising = threading.Lock()  # a tokenizer keeps its settings as state
 
     def batches(self, texts: np.ndarray, prefix: str | None, task: str) -> Iterator[Any]:
@@ -92,10 +102,8 @@ class _Images:
         )
         if network.main_input_name != "pixel_values" and not hasattr(network, "vision_model"):
             raise ValueError("it does not take images")
-        # The library fills what a checkpoint lacks with random weights.
-        self._has_pooler = not (lacking := loading["missing_keys"])
-        if absent := sorted(key for key in lacking if "pooler" not in key):
-            raise ValueError(f"it has no weights for {absent[0]}")
+        _require_weights(lacking := loading["missing_keys"])
+        self._has_pooler = not lacking
         self._processor = AutoImageProcessor.from_pretrained(model, **options)
         self._model, self._device = network.eval().to(device), device
 
@@ -152,6 +160,8 @@ def run(
 def _loaded(model: str, revision: str, is_text: bool, device: str) -> Network:
     if is_folder := Path(model).is_absolute():
         _check_folder(Path(model), revision)
+    elif Path(model).exists():  # the libraries would load that instead
+        raise LowdimError(f"The folder {model} hides the hub's model of that name. Work elsewhere.")
     options: dict[str, Any] = {"trust_remote_code": False}
     options |= {} if is_folder else {"revision": revision}
     try:
@@ -169,6 +179,12 @@ def _loaded(model: str, revision: str, is_text: bool, device: str) -> Network:
         cause = f"The model {model} cannot encode {what} ({hub.gist(error)})."
         raise LowdimError(cause, _OTHER_MODEL) from error
     return network
+
+
+def _require_weights(missing: Iterable[str]) -> None:
+    """The library fills what a checkpoint lacks with random weights. A pooler is not needed."""
+    if absent := sorted(key for key in missing if "pooler" not in key):
+        raise ValueError(f"it has no weights for {absent[0]}")
 
 
 def _check_folder(folder: Path, revision: str) -> None:
@@ -195,18 +211,18 @@ def _opened(image: Path | np.ndarray) -> Any:
 @Borrowed
 def _quiet_libraries() -> Iterator[None]:
     """All but a download's progress."""
-    import logging
-
     from transformers.utils import logging as bars
 
     loggers = list(map(logging.getLogger, ("transformers", "sentence_transformers")))
-    levels = [logger.level for logger in loggers]
+    before = [(logger.handlers, logger.propagate, logger.level) for logger in loggers]
     for logger in loggers:
-        logger.setLevel(logging.CRITICAL)
+        logger.handlers, logger.propagate = [logging.NullHandler()], False
+        logger.setLevel(logging.WARNING)
     hook = bars.set_tqdm_hook(lambda bar, args, options: bar(*args, **options | {"disable": True}))
     try:
         yield
     finally:
         bars.set_tqdm_hook(hook)
-        for logger, level in zip(loggers, levels, strict=True):
+        for logger, (handlers, propagates, level) in zip(loggers, before, strict=True):
+            logger.handlers, logger.propagate = handlers, propagates
             logger.setLevel(level)

@@ -39,7 +39,8 @@ class PCA(NestedReducer):
         `n_components_` can be below `n_components`.
     center : bool or "auto"
         False gives the truncated SVD, which keeps dot products and cosines best. Its variances
-        are mean squares. "auto" is False for rows of unit length, such as embeddings.
+        are mean squares, and its shares are still of the variance around the mean. "auto" is
+        False for rows of unit length, such as embeddings.
     solver : {"auto", "covariance", "gram", "randomized", "incremental"}
         "auto" decomposes the smaller of the covariance and Gram matrices, and iterates when both
         sides exceed 4,096. "incremental" reads `batch_size` rows at a time: it is exact up to
@@ -102,6 +103,7 @@ class PCA(NestedReducer):
         if self.solver_ != "covariance":  # which checks its sums instead, to read the rows once
             assert_all_finite(X, input_name="X")
         self.centered_ = self.centers(X)
+        self._survey(X, first=True)
         self._adopt(self._decompose(X))
         return self
 
@@ -120,6 +122,7 @@ class PCA(NestedReducer):
                 "components. Call partial_fit for the first rows too."
             )
         self.centered_ = self.centers(X) if first else bool(getattr(self, "centered_", True))
+        self._survey(X, first)
         if width > EXACT_SIDE or (seen and self.rank_ is None):
             found = self._sketch(X, seen)
         else:
@@ -162,6 +165,23 @@ class PCA(NestedReducer):
         is_spared = self.center == "auto" and not self.centered_
         return [remark] * truncated + [uncentred] * is_spared + super().remarks()
 
+    def _survey(self, X: Rows, first: bool) -> None:
+        """Finds the part of the decomposed squares that is variance, and not the mean's own."""
+        self._varying = 1.0
+        if not self.centered_:
+            sums = column_moments(X) if first else column_moments(X).absorb(Moments(**self._sums))
+            assert_all_finite(sums.mean, input_name="X")
+            spectrum.require_variance(int(sums.scatter.any()))
+            self._sums: dict[str, Any] = vars(sums)
+            self._varying = float(sums.scatter.sum() / sums.about_the_origin().scatter.sum())
+
+    @property
+    def _wanted(self) -> Any:
+        """A share as one of all those squares. Else the mean alone could fill it."""
+        wanted: Any = self.n_components
+        is_uncentred_share = is_share(wanted) and not self.centered_
+        return 1 - (1 - wanted) * self._varying if is_uncentred_share else wanted
+
     def _as_asked(self, sums: Moments) -> Moments:
         return sums if self.centered_ else sums.about_the_origin()
 
@@ -190,7 +210,7 @@ class PCA(NestedReducer):
             return spectrum.from_gram(X, self._as_asked(column_moments(X)), dtype)
         if self.solver_ == "randomized":
             columns, rng = self._as_asked(column_moments(X)), check_random_state(self.random_state)
-            return leading_spectrum(X, columns, cast(float, self.n_components), rng)
+            return leading_spectrum(X, columns, self._wanted, rng)
         if self.solver_ == "incremental" and width > EXACT_SIDE:
             return self._sketch(X, None)
         step = self.batch_size if self.solver_ == "incremental" else None
@@ -221,7 +241,7 @@ class PCA(NestedReducer):
             columns = self._as_asked(Moments.of_columns(batch := X[part]))
             sketch = spectrum.extend_sketch(sketch, batch, columns, size)
         assert sketch is not None
-        if is_share(wanted) and sketch.shares.sum() < cast(float, wanted):
+        if is_share(wanted) and sketch.shares.sum() < self._wanted:
             raise LowdimError(
                 f"The {size} directions that incremental PCA follows for a variance share keep "
                 f"only {sketch.shares.sum():.0%}.",
@@ -236,7 +256,7 @@ class PCA(NestedReducer):
         if wanted == "mle":
             return self._count_by_evidence(found)
         if is_share(wanted):
-            most = components.count_for_share(found.shares[: found.rank], cast(float, wanted))
+            most = components.count_for_share(found.shares[: found.rank], self._wanted)
         elif wanted is not None:
             most = min(most, cast(int, wanted))
         return min(most, found.rank) if self.whiten else most
@@ -253,15 +273,16 @@ class PCA(NestedReducer):
     def _adopt(self, found: Spectrum) -> None:
         spectrum.require_variance(found.rank)
         count, n, width = self._count(found), found.n_samples, len(found.mean)
-        axes = found.axes[:count]
+        axes, shares = found.axes[:count], found.shares / self._varying
+        shares[0] = max(shares[0] - (1 / self._varying - 1), 0)
         self.components_ = np.ascontiguousarray(axes * components.signs(axes)[:, None])
         self.mean_ = found.mean
         self.n_components_ = count
         self.n_samples_ = self.n_samples_seen_ = n
         self.explained_variance_ = found.variances[:count].copy()
-        self.explained_variance_ratio_ = found.shares[:count].copy()
+        self.explained_variance_ratio_ = shares[:count].copy()
         self.singular_values_ = np.sqrt(self.explained_variance_ * (n - 1))
-        self.spectrum_ = found.shares[: found.rank].copy()
+        self.spectrum_ = shares[: found.rank].copy()
         whole = self.solver_ == "gram" or len(found.variances) == width
         self.rank_ = found.rank if whole else None
         self._seen = found

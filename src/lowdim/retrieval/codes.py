@@ -22,7 +22,6 @@ _FACTORY = {
 }
 # faiss's own rounds take ten times as long, and keep about one more neighbour in a hundred.
 _ROUNDS, _TURNS = 8, 5
-_MOST_TRAINING_ROWS = 8192
 
 
 @dataclass(frozen=True)
@@ -69,7 +68,7 @@ class Trainer:
     @property
     def workspace(self) -> int:
         """The bytes that training one code can take."""
-        return 4 * self._training.nbytes + 32 * self.rows.shape[1] ** 2
+        return 4 * self.rows.nbytes + 32 * self.rows.shape[1] ** 2
 
     def index(self, code: Code) -> Any:
         import faiss
@@ -81,7 +80,7 @@ class Trainer:
             coder = faiss.index_factory(code.dimensions, recipe, metric)
             learner = self._hurry(coder) if code.kind in PRODUCTS else None
             index = _after(self._reducing(code), coder)
-            index.train(np.ascontiguousarray(self._training))
+            index.train(self.rows)
             del learner  # faiss holds no reference of its own
             return index
 
@@ -95,10 +94,6 @@ class Trainer:
             index.k_factor = (rescore + 0.5) / NEIGHBOURS  # faiss rounds the product down
         unit = [faiss.NormalizationTransform(index.d)] * (self.similarity == "cosine")
         return bytes(faiss.serialize_index(_after(unit, index)))
-
-    @property
-    def _training(self) -> np.ndarray:
-        return self.rows[:: -(-len(self.rows) // _MOST_TRAINING_ROWS)]
 
     @property
     def _metric(self) -> int:

@@ -8,12 +8,13 @@ import numpy as np
 
 from lowdim.datasets.dataset import Dataset, Layout
 from lowdim.datasets.kinds import kind_of
-from lowdim.datasets.splitting import Split, positions
+from lowdim.datasets.splitting import Split, count_independent, positions
 from lowdim.encoders.base import encoded_alike
 from lowdim.errors import Cure, LowdimError, listing, spell
 from lowdim.numerics.blocks import is_sparse
 from lowdim.pipeline.applying import read_like
 from lowdim.pipeline.narrowing import narrowed_layout
+from lowdim.pipeline.preprocessor import selected_columns
 from lowdim.retrieval import collections
 from lowdim.retrieval.codes import Similarity
 from lowdim.retrieval.collections import plain_id
@@ -44,7 +45,7 @@ def held_out(
     """And the rows that are left as documents. Test rows, if there are any, only report."""
     train, has_test = split.train, len(split.test) >= _LEAST_QUERIES // 2
     places = positions(len(train), None, split.groups_at(train), seed)
-    share = min(most / 2 / len(train), _HELD_OUT)
+    share = min(most / 2 / count_independent(split), _HELD_OUT)
     choosing, reporting = train[places < share], train[(share <= places) & (places < 2 * share)]
     documents = train[places >= share * (2 - has_test)]
 
@@ -55,7 +56,7 @@ def held_out(
         return np.sort(rows[: most // 2])
 
     halves = [independent(choosing), independent(split.test if has_test else reporting)]
-    _require_enough(2 * min(map(len, halves)), "can be held out", "give more rows")
+    _require_enough(2 * min(map(len, halves)), "can be held out", "give more rows or groups")
     vectors = Vectors.of(embeddings(dataset), np.concatenate(halves), similarity).gathered().matrix
     return Queries(vectors, np.arange(len(vectors)) < len(halves[0])), documents
 
@@ -71,6 +72,7 @@ def given(
 ) -> Queries:
     """With judgements, only the queries that have a relevant document."""
     asked, rng = _read(path, dataset), np.random.default_rng(seed)
+    asked = replace(asked, ids=np.arange(len(asked)) if asked.ids is None else asked.ids)
     rows, judged, notes = np.arange(len(asked)), None, list[str]()
     if judgements:
         judged, names = collections.read_judgements(judgements), _ids(asked, "queries")
@@ -114,7 +116,10 @@ def _read(path: Path, dataset: Dataset) -> Dataset:
     if kind == "arrays":
         from lowdim.datasets.arrays import matching
 
-        return matching.read_like(path, Layout("array", embeddings(dataset).shape[1]), None)
+        found = matching.read_like(path, Layout("array", embeddings(dataset).shape[1]), None)
+        if layout.selected and not layout.embedding:
+            return replace(found, rows=selected_columns(found.rows, layout))
+        return found
     if layout.text_columns and kind == "table":
         ids, texts = collections.read_texts(path)
         layout = replace(layout, names=[], categorical=[])
@@ -126,8 +131,9 @@ def _read(path: Path, dataset: Dataset) -> Dataset:
 
 def _ids(dataset: Dataset, what: str) -> dict[str, int]:
     """Each one's row. Without IDs, rows are counted from 0, as faiss counts them."""
-    names = dataset.row_names(np.arange(len(dataset)))[1]
-    names = [plain_id(name - 1 if dataset.ids is None else name) for name in names]
+    is_numbered = dataset.layout.id_column == "index" and dataset.is_test is not None
+    given = range(len(dataset)) if dataset.ids is None or is_numbered else dataset.ids
+    names = list(map(plain_id, given))
     if len(rows := {name: row for row, name in enumerate(names)}) < len(names):
         twice = next(name for row, name in enumerate(names) if rows[name] != row)
         raise LowdimError(f"Several {what} have the ID '{twice}'. Give each its own.")

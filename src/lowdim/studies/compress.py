@@ -1,6 +1,6 @@
 """Fewer dimensions and fewer bits: how small can a vector be, and still be searched well?"""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, get_args
@@ -25,7 +25,7 @@ from lowdim.studies.compression import ALONE, INDEX, Bar, CompressResult
 
 _LEAST_DOCUMENTS = 5 * NEIGHBOURS
 _LEAST_FOR_PRODUCTS = 1024  # on fewer, 256 pieces would only learn the documents by heart
-_MOST_DIMENSIONS = 4096
+_MOST_DIMENSIONS, _MOST_TRAINING_ROWS = 4096, 8192
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,40 +58,29 @@ class Compress(Study):
         dataset, seed = setting.prepared.dataset, setting.method.seed
         matrix = queries.embeddings(dataset)
         asked, rows = self._queries(setting)
-        sample = Vectors.of(matrix, self._sample(rows, asked, seed), self.similarity).gathered()
-        tried, notes = self._codes(*sample.matrix.shape)
-        trainer = Trainer(sample.matrix, self._axes(sample.matrix, tried), self.similarity, seed)
-        require_memory(trainer.workspace, f"Training a code of {matrix.shape[1]:,} dimensions")
-        exact = trainer.index(tried[0])
-        shared = trainer, Yardstick.of(sample, asked, exact)
-        points = {i: partial(_measure, code, self.rescore) for i, code in enumerate(tried)}
-        measured = run_points(points, shared, setting.checkpoints, trainer.workspace)
-        found = [way for both in measured.values() for way in both]
+        tried, notes = self._codes(len(rows), matrix.shape[1])
+        trainer = self._trainer(matrix, rows, tried, seed)
 
-        bar, confirmed = Bar(self.min_recall, self.max_loss, bool(asked.gains)), list[Measured]()
-        if len(sample) < len(rows):
-            shared = trainer, Yardstick.of(Vectors.of(matrix, rows, self.similarity), asked, exact)
+        def among(documents: Vectors) -> tuple[Trainer, Yardstick]:
+            return trainer, Yardstick.of(documents, asked, trainer.index(tried[0]))
+
+        sample = Vectors.of(matrix, self._sample(rows, asked, seed), self.similarity).gathered()
+        points = {i: partial(_measure, code, self.rescore) for i, code in enumerate(tried)}
+        measured = run_points(points, among(sample), setting.checkpoints, trainer.workspace)
+        found = [way for both in measured.values() for way in both]
+        whole = len(sample) < len(rows) and among(Vectors.of(matrix, rows, self.similarity))
+        confirmed = list[Measured]()
 
         def on_all(candidate: Measured) -> Measured:
-            if len(sample) == len(rows):
+            if not whole:
                 return candidate
             if (key := repr(candidate.code)) not in setting.checkpoints:
-                setting.checkpoints[key] = _measure(candidate.code, self.rescore, shared)
+                setting.checkpoints[key] = _measure(candidate.code, self.rescore, whole)
             confirmed.append(setting.checkpoints[key][bool(candidate.rescoring_bytes)])
             return confirmed[-1]
 
-        def smallest(candidates: list[Measured]) -> Measured | None:
-            """Among all documents, a true neighbour has more rivals than in a sample."""
-            by_size = sorted(candidates, key=lambda m: (m.n_bytes, -m.kept))
-            return next(filter(bar.is_met, map(on_all, by_size)), None)
-
-        full = on_all(found[0])
-        plain, rescored = (
-            bar.passing([m for m in found if bool(m.rescoring_bytes) == way])
-            for way in (False, True)
-        )
-        alone = smallest(plain) or full
-        chosen = smallest([m for m in rescored if m.n_bytes < alone.n_bytes]) or alone
+        bar = Bar(self.min_recall, self.max_loss, int(asked.choosing.sum()) * bool(asked.gains))
+        full, chosen, alone = bar.choose(found, on_all)
         indexes = {INDEX: trainer.for_use(alone.code, None)}
         if chosen is not alone:
             indexes = {INDEX: trainer.for_use(chosen.code, self.rescore), ALONE: indexes[INDEX]}
@@ -124,15 +113,15 @@ class Compress(Study):
 
     def _sample(self, rows: np.ndarray, asked: Queries, seed: int) -> np.ndarray:
         """Every relevant document is added to it."""
-        if len(rows) < _LEAST_DOCUMENTS:
-            raise LowdimError(
-                f"{len(rows)} documents are too few to search. Give at least {_LEAST_DOCUMENTS}."
-            )
         relevant = [row for gains in asked.gains or [] for row in gains if row >= 0]
         sampled = rows[sample_of(len(rows), self.max_documents, seed)]
         return np.union1d(sampled, np.array(relevant, int))
 
     def _codes(self, n_documents: int, width: int) -> tuple[list[Code], list[str]]:
+        if n_documents < _LEAST_DOCUMENTS:
+            raise LowdimError(
+                f"{n_documents} documents are too few to search. Give at least {_LEAST_DOCUMENTS}."
+            )
         if width > _MOST_DIMENSIONS:
             raise LowdimError(
                 f"The vectors have {width:,} dimensions, and this study takes up to "
@@ -161,11 +150,18 @@ class Compress(Study):
         reductions = list(dict.fromkeys(self.reductions))
         return list(codes.crossed(width, counts, reductions, kinds)), list(notes)
 
-    def _axes(self, rows: np.ndarray, tried: list[Code]) -> np.ndarray:
+    def _trainer(
+        self, matrix: np.ndarray, rows: np.ndarray, tried: list[Code], seed: int
+    ) -> Trainer:
+        """On documents that no judgement has picked."""
+        some = rows[sample_of(len(rows), _MOST_TRAINING_ROWS, seed)]
+        training = Vectors.of(matrix, some, self.similarity).gathered().matrix
+        trainer = Trainer(training, training[:0], self.similarity, seed)
+        require_memory(trainer.workspace, f"Training a code of {matrix.shape[1]:,} dimensions")
         if not (counts := [code.dimensions for code in tried if code.reduction == "pca"]):
-            return rows[:0]
+            return trainer
         pca = PCA(max(counts), center=self.similarity == "euclidean", solver="covariance")
-        return pca.fit(rows).components_
+        return replace(trainer, axes=pca.fit(training).components_)
 
 
 def _measure(code: Code, rescore: int | None, shared: Any) -> list[Measured]:

@@ -1,5 +1,6 @@
 """What `study=compress` finds, and the bar that a code has to meet."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
@@ -9,7 +10,7 @@ from lowdim.retrieval.quality import Measured
 from lowdim.studies.results import StudyResult
 
 INDEX, ALONE = "compress.faiss", "compress_without_rescoring.faiss"
-_Z_ONE_SIDED = 1.645
+_Z_ONE_SIDED, _ENOUGH_JUDGED = 1.645, 100
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,33 @@ class Bar:
 
     min_recall: float
     max_loss: float
-    is_judged: bool
+    n_judged: int  # of the queries that choose
+
+    @property
+    def is_judged(self) -> bool:
+        return bool(self.n_judged)
+
+    @property
+    def needs_recall(self) -> bool:
+        """A few queries may show no loss at all, since most queries lose nothing."""
+        return self.n_judged < _ENOUGH_JUDGED
+
+    def choose(
+        self, found: list[Measured], on_all: Callable[[Measured], Measured]
+    ) -> tuple[Measured, Measured, Measured]:
+        """Full precision, the smallest code, and the smallest that needs no rescoring.
+
+        Each must also pass `on_all` documents, where a true neighbour has more rivals.
+        """
+
+        def smallest(rescored: bool, below: Measured) -> Measured:
+            passing = self.passing([m for m in found if bool(m.rescoring_bytes) == rescored])
+            by_size = sorted(passing, key=lambda code: (code.n_bytes, -code.kept))
+            smaller = (code for code in by_size if code.n_bytes < below.n_bytes)
+            return next(filter(self.is_met, map(on_all, smaller)), below)
+
+        alone = smallest(False, full := on_all(found[0]))
+        return full, smallest(True, alone), alone
 
     def passing(self, codes: list[Measured]) -> list[Measured]:
         """Among so many codes, a poor one would lose nothing on the judgements by luck.
@@ -30,8 +57,10 @@ class Bar:
         return list(takewhile(self.is_met, sorted(codes, key=lambda code: -code.kept)))
 
     def is_met(self, code: Measured) -> bool:
+        if self.needs_recall and code.kept < self.min_recall - 1e-12:
+            return False
         if not self.is_judged:
-            return code.kept >= self.min_recall - 1e-12
+            return True
         loss = code.scores["validation_ndcg_loss"]
         # A gain over full precision is luck, and must not make up for noise.
         most = max(loss.value, 0) + _Z_ONE_SIDED * loss.standard_error

@@ -103,6 +103,7 @@ class _Head:
         self.width = width = max(lengths, key=lambda length: length * lengths[length])
         check_width(path, width)
         lower = slice(len(rows) // 2, None)
+        is_remark = np.array([len(row) == 1 < width and row[0].startswith("# ") for row in rows])
         # R gives its row names no header. Other programs end each row with a delimiter.
         ends_empty = all(not row[-1].strip() for row in rows[lower])
         rows = [["", *row] if len(row) == width - 1 and not ends_empty else row for row in rows]
@@ -128,7 +129,7 @@ class _Head:
         scant = (filled + unnamed < min(usual, 2)) | (filled < usual / 2)
         named = self._is_known.any(axis=1) & (filled > 1)
         self._is_title = (short | (scant & ~named)) & ~self._is_number[:, 0]
-        self._is_title |= np.array([2 * len(row) < width - 1 for row in rows])
+        self._is_title |= np.array([2 * len(row) < width - 1 for row in rows]) | is_remark
 
     def start(self) -> int:
         """The row that is most like a header among those above the data, or else the first row."""

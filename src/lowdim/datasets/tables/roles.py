@@ -113,9 +113,9 @@ def _role_of(table: Columns, column: int) -> str:
     return ID if survey.are_repeated_ids else CATEGORY
 
 
-def holds_text(table: Columns, column: int, role: str) -> bool:
+def holds_text(table: Columns, column: int) -> bool:
     """Sentences that repeat pass for IDs, or for categories."""
-    if role not in (ID, CATEGORY) or column in table.places or names_rows(table.names[column]):
+    if (role := role_of(table, column)) not in (ID, CATEGORY) or names_rows(table.names[column]):
         return role == TEXT
     return bool(table.text(column).match(_SENTENCE).mean() > 0.5)
 

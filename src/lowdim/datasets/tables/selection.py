@@ -40,7 +40,7 @@ class Selection:
 def select(train: Labelled, wishes: Wishes, missing: Sequence[str]) -> Selection:
     table, names = train.table, train.table.names
     found, wanted, kept = _roles(train, wishes)
-    texts = _texts(table, found, wanted, kept, wishes.text)
+    texts = _texts(table, found, wanted, wishes)
     wanted = [column for column in wanted if column not in texts]
     columns = [column for column in wanted if found[column] in _FEATURES]
     levels = {c: levels_of(table.text(c)) for c in columns if found[c] == roles.CATEGORY}
@@ -49,8 +49,9 @@ def select(train: Labelled, wishes: Wishes, missing: Sequence[str]) -> Selection
         found |= ordering
         columns = [column for column in columns if column not in ordering]
         matrix = read_features(table, columns, levels, missing)
-    if wishes.text is None and _say_little(matrix) and _texts(table, found, wanted, kept, True):
-        return select(train, replace(wishes, text=True), missing)
+    all_text = replace(wishes, text=True)
+    if wishes.text is None and _say_little(matrix) and _texts(table, found, wanted, all_text):
+        return select(train, all_text, missing)
 
     unused = (column for column in wanted if found[column] not in _FEATURES)
     aside = [f"{names[c]} ({found[c]})" for c in unused if _is_worth_a_word(table, c, found[c])]
@@ -112,16 +113,17 @@ def _roles(train: Labelled, wishes: Wishes) -> tuple[dict[int, str], list[int], 
     return found, wanted, kept
 
 
-def _texts(
-    table: Columns,
-    found: dict[int, str],
-    wanted: list[int],
-    kept: set[int],
-    wish: bool | list[int | str] | None,
-) -> list[int]:
-    if not isinstance(wish, list):
-        free = (column for column in wanted if wish and column not in kept)
-        return [column for column in free if roles.holds_text(table, column, found[column])]
+def _texts(table: Columns, found: dict[int, str], wanted: list[int], wishes: Wishes) -> list[int]:
+    """To list free text in `columns` is to ask for it, and to list it in `keep` is not."""
+    if not isinstance(wish := wishes.text, list):
+        as_categories = set(
+            table.names.find_all([*wishes.keep, *wishes.categories], "dataset.keep")
+        )
+        free = [c for c in wanted if c not in as_categories and c not in table.places]
+        if wish:
+            return [column for column in free if roles.holds_text(table, column)]
+        is_listed = wish is None and wishes.columns
+        return [c for c in free if is_listed and roles.role_of(table, c) == roles.TEXT]
     named = list(dict.fromkeys(table.names.find_all(wish, "dataset.text")))
     if taken := [table.names[column] for column in named if column not in found]:
         raise LowdimError(

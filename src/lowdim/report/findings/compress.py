@@ -49,14 +49,15 @@ def _method(result: CompressResult) -> str:
     bar, n_all, n_sampled = result.bar, result.full.n_documents, result.measured[0].n_documents
     meets = f"keeps {bar.min_recall:g} of the neighbours"
     if bar.is_judged:
-        meets = f"loses nothing measurable, and at most {bar.max_loss:g},"
+        also = f"{meets} and " * bar.needs_recall
+        meets = f"{also}loses nothing measurable, at most {bar.max_loss:g},"
     text = (
         f"Of {len(result.measured):,} candidates, it is the smallest that {meets} on "
         f"{result.n_queries[0]:,} {'held-out rows' if result.are_held_out else 'queries'}; the "
         f"figures are from {result.n_queries[1]:,} others, among {n_all:,} documents, by "
         f"{result.similarity} similarity."
     )
-    sampled = f" The codes were learned and compared on a sample of {n_sampled:,} of those."
+    sampled = f" The codes were first compared on a sample of {n_sampled:,} of those."
     return text + sampled * (n_sampled < n_all)
 
 
