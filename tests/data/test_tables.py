@@ -156,7 +156,7 @@ def test_columns_that_would_leak_or_teach_nothing_are_set_aside(tmp_path, frame)
     assert data.layout.names == ["größe", "b", "c", "site", "body_mass_index"]
     assert (
         "n (row number), order (row number), patient_id (ID), code (ID), remark (free"
-        in data.notes[0]
+        in data.notes[1]
     )
     assert list(data.ids) == list(frame.code)
     other = read(

@@ -1,3 +1,5 @@
+from contextlib import chdir
+
 import faiss
 import numpy as np
 import pandas as pd
@@ -235,16 +237,18 @@ def test_queries_as_they_are_published(name, text, tmp_path):
     assert (list(map(str, ids)), list(texts)) == (["0", "1"], ["a, b", "c d"])
 
 
+def follow(said, **names):
+    """The rows that the answer's three lines find."""
+    lines = said.partition("Use it in Python:\n")[2].splitlines()[:3]
+    exec("\n".join(map(str.strip, lines)), names := names | {"faiss": faiss, "lowdim": lowdim})
+    return names["rows"]
+
+
 def test_the_three_lines_run_and_a_later_run_leaves_no_index(tmp_path, monkeypatch):
     np.save(tmp_path / "vectors.npy", vectors := embeddings(500))
     said = lowdim_command(tmp_path, "run", "vectors.npy", "-Sstudy=compress", "-o", "it's out")
-    lines = said.partition("Use it in Python:\n")[2].splitlines()[:3]
     monkeypatch.chdir(tmp_path)
-    exec(
-        "\n".join(map(str.strip, lines)),
-        names := {"faiss": faiss, "vectors": vectors, "queries": vectors},
-    )
-    assert kept(names["rows"], nearest(vectors, vectors)) > 0.85
+    assert kept(follow(said, vectors=vectors, queries=vectors), nearest(vectors, vectors)) > 0.85
     assert (
         "PQ and OPQ are not tried" in said
         and "compress" in (tmp_path / "it's out/report.html").read_text()
@@ -254,6 +258,8 @@ def test_the_three_lines_run_and_a_later_run_leaves_no_index(tmp_path, monkeypat
 
 
 def test_a_project_follows_its_queries(project, messages, text_model, own_cache, tmp_path):
+    from sentence_transformers import SentenceTransformer
+
     queries = saved(tmp_path, messages[100:][["text"]], "queries.csv")
     run = project(
         *("dataset=table", f"dataset.path={saved(tmp_path, messages[:100][['text']])}"),
@@ -262,6 +268,14 @@ def test_a_project_follows_its_queries(project, messages, text_model, own_cache,
     ).run(until="plot")
     assert run.study["n_queries"] == 50 and "compress" in run.figures
     assert faiss.read_index(str(run.root / "reports/study/compress.faiss")).d == 32
+    lowdim_command(run.root, "export", "model.skops")
+    said = (run.root / "data/stages/summary/summary.txt").read_text()
+    documents, asked = messages.text[:100].tolist(), messages.text[100:].tolist()
+    with chdir(run.root):
+        rows = follow(said, documents=documents, queries=asked)
+    model = SentenceTransformer(str(text_model))
+    truth = nearest(model.encode_document(documents), model.encode_query(asked))
+    assert_allclose(kept(rows, truth), run.study["recall"], atol=0.005)
     before = {path: path.read_text() for path in (run.root / "data/stages/stamps").glob("*.json")}
     saved(tmp_path, messages[110:][["text"]], "queries.csv")
     assert run.run().study["n_queries"] == 40

@@ -4,8 +4,9 @@ import threading
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import numpy as np
+import pandas as pd
 import pytest
-from helpers import Project, load, lowdim_command, saved, shared
+from helpers import STORED, Project, load, lowdim_command, saved, shared
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
@@ -46,7 +47,6 @@ def test_texts_get_the_librarys_vectors_and_the_cut_ones_are_counted(
 ):
     from sentence_transformers import SentenceTransformer
 
-    messages.loc[0, "text"] = "http://127.0.0.1:1/photo.jpg"
     texts, model = load(saved(tmp_path, messages), "topic"), SentenceTransformer(str(text_model))
     documents = Pretrained(model=text_model).encode(texts, None)
     assert_allclose(documents.rows, model.encode_document(messages.text.tolist()), atol=1e-5)
@@ -54,7 +54,7 @@ def test_texts_get_the_librarys_vectors_and_the_cut_ones_are_counted(
     assert_allclose(queries.rows, model.encode_query(messages.text.tolist()), atol=1e-5)
     prefixed = Pretrained(model=text_model, prefix="why ").encode(texts, None)
     assert_array_equal(prefixed.rows, queries.rows)
-    n_long = 1 + sum(len(text.split()) + 3 > 12 for text in messages.text[1:])  # with ? and 2 marks
+    n_long = sum(len(text.split()) + 3 > 12 for text in messages.text)  # with ? and 2 marks
     assert f"{n_long} of 150 texts were cut at the model's limit of 12 tokens." in documents.notes
 
 
@@ -141,7 +141,8 @@ def test_an_export_takes_photos_in_any_form(photos, image_model, own_cache, tmp_
     assert "encoder=pretrained" not in lowdim_command(tmp_path, "run", photos, *options)
     files = [photos / "red/0.png", photos / "green/1.png"]
     model, opened = lowdim.load_model(tmp_path / "out/model.skops"), list(map(Image.open, files))
-    for given in (files, list(map(str, files)), opened, list(map(np.asarray, opened))):
+    arrays = list(map(np.asarray, opened))
+    for given in (files, list(map(str, files)), opened, arrays, [a / 255 for a in arrays]):
         assert_allclose(model[:-1].transform(given), model[:-1].transform(files), atol=1e-5)
         assert list(model.predict(given)) == ["red", "green"]
     assert len(model.predict(photos.glob("red/*"))) == 20
@@ -260,17 +261,37 @@ def test_banking77_and_a_new_sentence(auto_defaults, tmp_path, monkeypatch):
     assert model.predict(["A thief took my card on the bus"]) == ["lost_or_stolen_card"]
 
 
-def test_a_model_that_the_hub_lacks(messages, tmp_path, monkeypatch):
+@pytest.fixture
+def empty_hub(monkeypatch):
+    """The paths that new processes ask of it."""
+
     class Empty(SimpleHTTPRequestHandler):
         def send_head(self):
+            asked.append(self.path)
             self.send_error(404)
 
+    asked = []
     with HTTPServer(("127.0.0.1", 0), Empty) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
-        monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
-        options = "-Sencoder=pretrained", "-Sencoder.model=nobody/nothing"
-        run = "lowdim", "run", saved(tmp_path, messages), "--label=topic"
-        said = Project(tmp_path).call(*run, *options, fails=True)
+        yield asked
         server.shutdown()
+
+
+def test_a_model_that_the_hub_lacks(messages, empty_hub, tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+    options = "--label=topic", "-Sencoder=pretrained", "-Sencoder.model=nobody/nothing"
+    said = Project(tmp_path).call("lowdim", "run", saved(tmp_path, messages), *options, fails=True)
     assert "could not be downloaded" in said and "hf download nobody/nothing" in said
+
+
+@pytest.mark.long
+def test_a_stored_export_predicts_and_then_needs_no_network(own_cache, tmp_path, request):
+    path = STORED / "format-5/pretrained/sentences.skops"
+    expected = pd.read_csv(path.with_suffix(".csv"))
+    found = lowdim.predict(path, rows := STORED / "format-5/rows.csv").reset_index()
+    pd.testing.assert_frame_equal(found[expected.columns], expected, atol=1e-3)
+    shutil.rmtree(own_cache)
+    asked = request.getfixturevalue("empty_hub")
+    said = Project(tmp_path).call("lowdim", "predict", rows, "--model", path)
+    assert len(said.splitlines()) == len(expected) + 1 and asked == []

@@ -133,6 +133,33 @@ def test_remarks_above_a_table_of_two_columns_are_skipped(messages, tmp_path):
     assert load(tmp_path / "t.csv", "topic").items.tolist() == messages.text.tolist()
 
 
+def test_rows_with_no_text_are_left_out_and_new_ones_keep_their_numbers(messages, tmp_path):
+    result = lowdim.run(messages.assign(text=messages.text.where(messages.index % 5 > 0)), "topic")
+    assert "Left out 30 row(s) with no text" in " ".join(result.notes)
+    assert (result.metrics["n_train"], result.metrics["n_test"]) == (96, 24)
+    (tmp_path / "new.txt").write_text("my card\n\nn/a\n?\nthe fee\n")
+    (tmp_path / "new.csv").write_text('text\nwhere is my card\n""\nwhy the fee\nRefund\nthe shop\n')
+    for name in ("new.txt", "new.csv"):
+        found = lowdim.predict(result, tmp_path / name)
+        assert found.index.tolist() == [1, 3, 4, 5] and "Skipped 1" in " ".join(
+            found.attrs["notes"]
+        )
+
+
+@pytest.mark.parametrize("form", ["Hello,\n\nWell, {}, then.\n\nThanks, Bo", "Hi,\nWell, {}\nBo"])
+def test_letters_of_several_lines_are_read(messages, form, tmp_path):
+    letters = messages.assign(text=messages.text.map(form.format))
+    assert load(saved(tmp_path, letters), "topic").items.tolist() == letters.text.tolist()
+
+
+def test_text_in_another_script_is_kept_from_the_english_model(messages):
+    signs = {ord(letter): 0x3CF + ord(letter) for letter in "abcdefghijklmnopqrstuvwxyz"}
+    table = messages.assign(text=messages.text.str.translate(signs))
+    assert "multilingual" in lowdim.run(table, "topic").answer.splitlines()[-1]
+    with pytest.raises(LowdimError, match=r"knows English.*multilingual"):
+        lowdim.run(table, "topic", encoder="pretrained")
+
+
 def test_copies_of_a_text_stay_on_one_side(messages):
     """The labels are noise, so only a copy could give one away."""
     noise = messages.assign(topic=np.random.default_rng(0).permutation(messages.topic))

@@ -140,7 +140,7 @@ def test_a_later_layout_asks_for_a_later_lowdim(project):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("layout", [2, 3, 4])
+@pytest.mark.parametrize("layout", [2, 3, 4, 5])
 def test_a_later_project_gives_its_metrics(layout, tmp_path):
     project = unpacked(layout, tmp_path)
     metrics = project.metrics

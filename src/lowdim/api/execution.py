@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from lowdim import __version__
-from lowdim.api.result import Result
+from lowdim.api.result import MODEL, Result
 from lowdim.datasets.dataset import Dataset
 from lowdim.datasets.splitting import Split
 from lowdim.datasets.store import hash_dataset
@@ -94,7 +94,7 @@ def execute(
         step_notes=[note for step in steps if step is not None for note in step.notes],
         versions=_versions([spec.dataset, spec.encoder, *method.choices.values()]),
         data_hash=hash_dataset(dataset),
-        folder=folder,
+        places=(folder, folder / MODEL),
         command=command_for(params),
         fixing=command_for(adopted(params, decision.settings)) if evidence else None,
         switching=command_for(other) if (other := with_pretrained(params, dataset)) else None,

@@ -57,6 +57,9 @@ def _as_image(image: Any, white: float) -> Path | np.ndarray:
         white = 1 if image.mode == "F" else DEEP_WHITE
     pixels = np.asarray(image)
     is_picture = pixels.ndim > 1 and pixels.shape[2:] in ((), (3,)) and pixels.dtype.kind in "fiu"
+    if is_picture and pixels.dtype.kind == "f" and pixels.max() <= 1:
+        white = 1
+    white = min(white, 255) if pixels.dtype == np.uint8 else white
     if not is_picture or not 0 <= pixels.min() <= pixels.max() <= white:
         raise LowdimError(
             "Give each image as a path, as a Pillow image, or as an array of rows, columns and "

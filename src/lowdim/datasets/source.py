@@ -12,7 +12,7 @@ from lowdim.datasets.names import Names
 from lowdim.datasets.spectra import with_spectrum
 from lowdim.datasets.spellings import with_tidy_labels
 from lowdim.datasets.targets import WantedTask, ambiguity, with_known_targets
-from lowdim.errors import Cure, LowdimError, spell, suggest
+from lowdim.errors import Cure, LowdimError, listing, spell, suggest
 from lowdim.numerics.blocks import taken_columns
 
 
@@ -37,6 +37,8 @@ class Source:
             dataset = _choose_classes(dataset, self.classes)
         if self.columns is not None:
             dataset = self.choose_columns(dataset, self.columns)
+        if dataset.layout.text_columns and not dataset.layout.n_own:
+            dataset = _without_blank_texts(dataset)
         if len(dataset) < 3 or (dataset.rows.shape[1] == 0 and dataset.items is None):
             raise LowdimError(f"The data has {dataset.describe()}: too little to learn from.")
         if dataset.class_labels is not None:
@@ -78,6 +80,17 @@ def with_columns(dataset: Dataset, chosen: list[int]) -> Dataset:
         layout, selected=chosen, names=[names[i] for i in chosen], file_columns=layout.names
     )
     return replace(dataset, rows=taken_columns(dataset.rows, chosen), layout=layout)
+
+
+def _without_blank_texts(dataset: Dataset) -> Dataset:
+    """They would pass for copies, and all fall on one side."""
+    if not (is_blank := np.asarray(dataset.items == "")).any():
+        return dataset
+    heading, names = dataset.row_names(np.flatnonzero(is_blank))
+    note = f"Left out {len(names):,} row(s) with no text: {heading} {listing(names, 5)}."
+    if is_blank.all():
+        raise LowdimError("No row has any text.", Cure("name its columns with {}", "dataset.text"))
+    return replace(dataset.take(np.flatnonzero(~is_blank)), notes=[*dataset.notes, note])
 
 
 def _choose_classes(dataset: Dataset, classes: list[int | str]) -> Dataset:

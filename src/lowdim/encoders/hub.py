@@ -2,17 +2,27 @@
 
 import re
 import shlex
+import unicodedata
+from collections.abc import Sequence
 from pathlib import Path
 
 from lowdim.errors import Cure, LowdimError, require_extra, spell
 from lowdim.storage.trees import hash_tree
 
 FOR_TEXT = "sentence-transformers/all-MiniLM-L6-v2"
+FOR_ANY_LANGUAGE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 FOR_IMAGES = "facebook/dinov2-small"
 
 
 def model_for(given: str | Path | None, is_text: bool) -> str | Path:
     return given or (FOR_TEXT if is_text else FOR_IMAGES)
+
+
+def in_another_script(texts: Sequence[str]) -> bool:
+    """Than Latin, so that the default model, which knows English, could not read them."""
+    sample = "".join(text[:200] for text in texts[:: len(texts) // 200 + 1])
+    is_latin = ["LATIN" in unicodedata.name(sign, "") for sign in sample if sign.isalpha()]
+    return 2 * sum(is_latin) < len(is_latin)
 
 
 def require_libraries() -> None:

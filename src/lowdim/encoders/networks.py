@@ -7,6 +7,7 @@ import logging
 import sys
 import threading
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from logging.handlers import BufferingHandler
@@ -166,7 +167,9 @@ def _loaded(model: str, revision: str, is_text: bool, device: str) -> Network:
     options |= {} if is_folder else {"revision": revision}
     try:
         with _quiet_libraries, overheard():
-            network = (_Sentences if is_text else _Images)(model, device, **options)
+            network = _from_disk_if_there(
+                _Sentences if is_text else _Images, model, device, options
+            )
             example = ["a test"] if is_text else [np.zeros((64, 64, 3), np.uint8)]
             next(run(network, np.array(example, object if is_text else None), None, False))
     except Exception as error:  # the libraries have no error type of their own
@@ -179,6 +182,19 @@ def _loaded(model: str, revision: str, is_text: bool, device: str) -> Network:
         cause = f"The model {model} cannot encode {what} ({hub.gist(error)})."
         raise LowdimError(cause, _OTHER_MODEL) from error
     return network
+
+
+def _from_disk_if_there(kind: type[Network], model: str, device: str, options: Any) -> Network:
+    """Else the libraries would ask the hub for each optional file, for minutes if it is down."""
+    from huggingface_hub import try_to_load_from_cache
+
+    # Without its list of modules, a sentence model would load with the wrong pooling.
+    if (revision := options.get("revision")) and (
+        kind is _Images or try_to_load_from_cache(model, "modules.json", revision=revision)
+    ):
+        with suppress(Exception):
+            return kind(model, device, local_files_only=True, **options)
+    return kind(model, device, **options)
 
 
 def _require_weights(missing: Iterable[str]) -> None:

@@ -35,15 +35,21 @@ class Pretrained(Encoder):
         layout, pinned = dataset.layout, self
         if not (is_text := bool(layout.text_columns)):
             dataset = _with_pictures(dataset)
+        items: Any = dataset.items
+        if is_text and not self.model and hub.in_another_script(items):
+            raise LowdimError(
+                "The default model knows English, and these texts are in another script.",
+                Cure("use {}", "encoder.model", hub.FOR_ANY_LANGUAGE),
+            )
         if not layout.encoder:
             model = hub.model_for(self.model, is_text)
             pinned = replace(self, model=str(model), revision=hub.revision_of(model, self.revision))
-        rows, limits = pinned._embed(np.asarray(dataset.items), is_text, cache, are_queries)
+        rows, limits = pinned._embed(items, is_text, cache, are_queries)
 
         plural = "queries" if are_queries else "texts" if is_text else "images"
-        notes = [
-            f"The {plural} are encoded by {pinned.model}, at revision {pinned.revision!s:.12}."
-        ] * (not layout.encoder)
+        by = f"{pinned.model}{', for English' * (is_text and not self.model)}"
+        notes = [f"The {plural} are encoded by {by}, at revision {pinned.revision!s:.12}."]
+        notes *= not layout.encoder
         if n_cut := np.count_nonzero(limits):
             notes.append(
                 f"{n_cut:,} of {len(rows):,} {plural} were cut at the model's limit of "

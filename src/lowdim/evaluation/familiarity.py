@@ -184,6 +184,7 @@ def _fitted(features: Rows, survey: Survey, layout: Layout, count: int) -> Famil
     spreads = (centred @ axes.T).astype(float).std(axis=0)
     kept, width = spreads > _ROUNDING * radius, survey.high.astype(float) - survey.low
     width[layout.categorical] = 0
+    width[layout.n_own :] *= not layout.encoder  # a network's columns have no unit to mistake
     dtype = np.result_type(survey.low, np.float32)
     return Familiar(
         mean=mean,

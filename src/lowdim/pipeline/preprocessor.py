@@ -20,6 +20,7 @@ from lowdim.encoders.base import encoded_alike
 from lowdim.errors import LowdimError, spell
 from lowdim.evaluation.familiarity import Familiar, learn_familiar
 from lowdim.numerics.blocks import Rows, dense, is_sparse, taken_columns
+from lowdim.pipeline.inputs import encodings
 from lowdim.pipeline.narrowing import (
     narrowed_layout,
     narrowed_reducer,
@@ -79,16 +80,21 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         names = Recipe(**self.recipe_).feature_names(layout, defaultdict(str, levels))
         return np.array(names, object)
 
+    def embed(self, X: Any, are_queries: bool = False) -> Rows:
+        """A pretrained encoder's own vectors, as the indexes of `study=compress` take them."""
+        if not self.needed_layout.encoder or self.needed_layout.terms:
+            raise LowdimError("This model has no pretrained encoder. Use `transform`.")
+        layout = replace(self.needed_layout, names=[], categorical=[], levels=[])
+        return encoded_alike(self._source_rows(X, layout), encodings(Path.cwd()), are_queries).rows
+
     def read(self, X: Any) -> Dataset:
         """The raw rows, with only the model's columns, and each category as its code."""
-        layout = self.needed_layout
-        items = given_items(X, layout)
-        if items is None:
-            return encoded_alike(self._source_rows(X, layout))
-        return encoded_alike(Dataset(np.empty((len(items), 0)), layout, items=items))
+        return encoded_alike(self._source_rows(X, self.needed_layout))
 
     @staticmethod
     def _source_rows(X: Any, layout: Layout) -> Dataset:
+        if (items := given_items(X, layout)) is not None:
+            return Dataset(np.empty((len(items), 0)), layout, items=items)
         if np.ndim(X) < 2:
             raise LowdimError(
                 "A model takes a DataFrame or an array, with one row per sample. Give one row as "

@@ -1,6 +1,9 @@
 """Act on what a study recommends, and tell a model that does not follow it."""
 
+from typing import Any
+
 from lowdim.datasets.dataset import Dataset
+from lowdim.encoders import hub
 from lowdim.pipeline.catalogue import ESTIMATOR_GROUPS, Catalogue, Params, changed_options, is_open
 from lowdim.pipeline.choice import Choice
 from lowdim.pipeline.spec import Recommendation
@@ -29,9 +32,11 @@ def with_pretrained(params: Params, dataset: Dataset) -> Params | None:
     """The same run through a network, if it is on words, or on the pixels of colour photos."""
     layout = dataset.layout
     is_colour = (layout.picture_shape or [])[2:] == [3] and (layout.n_pages or 1) == 1
-    if layout.terms or (is_colour and layout.white == 255):
-        return params | {"encoder": Catalogue().named("encoder", "pretrained")}
-    return None
+    if not layout.terms and not (is_colour and layout.white == 255):
+        return None
+    texts: Any = dataset.previews
+    model = hub.FOR_ANY_LANGUAGE if layout.terms and hub.in_another_script(texts) else None
+    return params | {"encoder": Catalogue().named("encoder", "pretrained") | {"model": model}}
 
 
 def departures(params: Params, recommended: Recommendation, n_components: int) -> dict[str, str]:

@@ -27,7 +27,7 @@ class Report:
     step_notes: list[str]
     versions: dict[str, str | None]
     data_hash: str
-    folder: Path  # of the study's files
+    places: tuple[Path, Path]  # of the study's files, and of the exported model
     command: str  # that reproduces the run, in the words of its front, as are the next
     fixing: str | None  # what `auto` chose
     switching: str | None  # to a pretrained encoder
@@ -83,7 +83,7 @@ class Report:
     def _own_steps(self) -> dict[str, str]:
         script = self.findings.script
         steps = {
-            "Use it in Python": script and "\n".join(script(self.folder)),
+            "Use it in Python": script and "\n".join(script(*self.places)),
             "Fix this choice": None if self.study else self.fixing,
             "A pretrained network may do better": self.switching,
         }

@@ -1,6 +1,7 @@
 """Put the result into words and figures, and write the report."""
 
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from lowdim import __version__
@@ -41,7 +42,7 @@ def run(job: Job) -> None:
         versions={"lowdim": __version__}
         | {name: v for record in records for name, v in record.stamp["libraries"].items()},
         data_hash=(workspace.folder("download") / "hash.txt").read_text(),
-        folder=paths.STUDY_TABLES,
+        places=(paths.STUDY_TABLES, Path("model.skops")),
         **commands,
     )
     page = Page(report)

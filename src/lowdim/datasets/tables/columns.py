@@ -37,6 +37,7 @@ class Columns:
     is_turned: bool = False
     dropped: Sequence[str] = ()  # names of `dataset.drop` that were used up in turning it
     rows: np.ndarray
+    lines: np.ndarray | None = None  # each row's number in its file
     locate: Callable[[int], str]  # words a row's position for its owner
     decimals: Decimals
     notes: list[str]

@@ -27,6 +27,7 @@ from lowdim.numerics.borrowing import Borrowed
 
 _DELIMITERS = "\t;|, "  # among equals the earlier wins, since commas also serve as decimal marks
 _WORD = re.compile(r"\W*[^\W\d_]+\b")
+_PAUSE = re.compile(r"[,;](?= +[^\W\d]|\s*\n|\s*$)")  # as in a sentence
 _SAMPLE_BYTES = 2**23
 _BLOCK_CHARACTERS = 2**21
 _MOST_ARROW_COLUMNS = 2000  # it takes some kilobytes for each
@@ -111,14 +112,15 @@ def _delimiter_of(block: _Block, is_plain: bool) -> str:
     """The one that gives most lines the same width. Plain text may be a sentence on each line."""
     head = list(islice(filter(str.strip, map(bytes.decode, io.BytesIO(block.content))), HEAD_ROWS))
     words = " ".join(head).split()
-    is_prose = len(words) > 2 * len(head) and np.mean([bool(_WORD.match(w)) for w in words]) > 0.7
+    is_prose = sum(bool(_WORD.match(word)) for word in words) > 0.7 * len(words)
+    least_even = max(0.9 * len(head), 5 * (len(words) > 2 * len(head)))
     # In a sentence, a space follows each of these.
     marks = [" ", *(mark for mark in ",;" if is_plain and not any(mark in w[:-1] for w in words))]
 
     def evenness(delimiter: str) -> float:
         widths = Counter(map(len, csv.reader(head, delimiter=delimiter, skipinitialspace=True)))
         width, count = max(widths.items(), key=lambda item: item[0] * item[1], default=(0, 0))
-        is_punctuation = is_prose and delimiter in marks and count < max(0.9 * len(head), 5)
+        is_punctuation = is_prose and delimiter in marks and count < least_even
         if width < 2 or is_punctuation:
             return 0
         return count / widths.total() / (2 if delimiter == " " else 1)
@@ -246,10 +248,12 @@ def _lines(block: _Block, delimiter: str, path: Path) -> Iterator[Line]:
 
 def _hides_rows(cells: list[str], n_breaks: int, delimiter: str) -> bool:
     """Two stray quotes swallow the rows between them, with all of their delimiters."""
-    swallowed = n_breaks * (len(cells) - 1)
-    return swallowed > 1 and any(
-        cell.count(delimiter) == swallowed
-        and cell.partition("\n")[0].count(delimiter) == len(cells) - 1 - column
+    if n_breaks * (n_marks := len(cells) - 1) < 2:
+        return False
+    return any(
+        [line.count(delimiter) for line in cell.split("\n")]
+        == [n_marks - column, *[n_marks] * (n_breaks - 1), column]
+        and not (delimiter in ",;" and cell.count(delimiter) == len(_PAUSE.findall(cell)))
         for column, cell in enumerate(cells)
     )
 

@@ -125,6 +125,7 @@ class _Plan:
             typed={first[column]: role for column, role in self.typed.items()},
             vectors=spread,
             rows=rows,
+            lines=all_lines,
             locate=lambda row: f"row {all_lines[row]}",
             decimals=self.decimals,
             notes=self.cells.notes

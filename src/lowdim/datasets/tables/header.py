@@ -87,7 +87,7 @@ def find_header(head: list[Line], path: Path, reading: Reading) -> Header:
         for row in range(start + named, body)
     ]
     if not named:
-        notes.append("There is no header, so columns go by position, from 0.")
+        notes += ["There is no header, so columns go by position, from 0."] * (rows.width > 1)
         return Header(path, rows.width, None, None, head[start][0] - 1, notes)
     names = [clean_text(cell) for cell in rows.cells[start]]
     names[0] = names[0].removeprefix("# ")
@@ -153,7 +153,8 @@ class _Head:
             return not (self._names_a_row[row : row + 2].all() and self._is_number[row, 1:].all())
         if self._is_known[row].any():
             return True
-        if self.width == 1 and self._is_word[row:].mean() > 0.5:  # a list of texts
+        is_a_list = self.width == 1 and self._is_word[row:].sum() > self._is_number[row:].sum()
+        if is_a_list:  # of texts
             return self._path.suffix.lower() != ".txt" and not _SENTENCE.search(self.cells[row][0])
         if row == len(self.cells) - 1:
             return not self._is_number[row].any()

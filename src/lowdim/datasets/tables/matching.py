@@ -28,12 +28,15 @@ def read_like(source: str | Path, layout: Layout, reading: Reading) -> Dataset:
         used = {position.get(name) for name in (*_needed(layout), layout.label_column or "")}
         spare = [column for column in range(len(table.names)) if column not in used][:20]
         naming = next(iter(roles.naming(table, {c: roles.role_of(table, c) for c in spare})), None)
-    n_empty = table.rows[-1] + 1 - len(table)
+    numbers = table.rows + 1
+    if layout.text_columns and table.path.suffix.lower() == ".txt" and table.lines is not None:
+        numbers = table.lines[table.rows] - bool(table.headings)  # a blank line is a blank text
+    n_empty = numbers[-1] - len(table)
     return Dataset(
         found.rows,
         layout if naming is None else replace(layout, id_column=table.names[naming]),
         ids=None if naming is None else table.strings(naming),
-        numbers=table.rows + 1,
+        numbers=numbers,
         level_names=found.level_names,
         items=texts_like(table, position, layout) if layout.text_columns else None,
         notes=table.notes + [f"Skipped {n_empty:,} empty row(s) among the others."] * bool(n_empty),

@@ -77,7 +77,8 @@ def select(train: Labelled, wishes: Wishes, missing: Sequence[str]) -> Selection
     if texts:
         notes.append(f"Read as text: the column(s) {listing(map(repr, layout.text_columns))}.")
     elif wishes.text is None and any(found[column] == roles.TEXT for column in wanted):
-        notes[0] = advise(notes[0], Cure("learn from free text too with {}", "encoder", "words"))
+        cure = Cure("to learn from its words too, use {}", "encoder", "words")
+        notes.insert(0, advise("Free text beside other columns is not used.", cure))
     if levels:
         listed = listing(names[column] for column in levels)
         notes.append(f"Categories, which get one feature per value: {listed}.")
@@ -135,7 +136,7 @@ def _texts(table: Columns, found: dict[int, str], wanted: list[int], wishes: Wis
 
 def _say_little(features: Features) -> bool:
     """Whether each column is the same, or empty, in nearly all rows."""
-    rows = features.rows
+    rows = features.rows[:: len(features.rows) // 5000 + 1]
     if rows.shape[1] > _MOST_IDLE:
         return False
     return all(np.unique(c, return_counts=True)[1].max() > _IDLE * len(rows) for c in rows.T)

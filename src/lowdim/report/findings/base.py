@@ -22,7 +22,9 @@ class Findings:
     detail: str
     exhibits: list[Exhibit] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    script: Callable[[Path], list[str]] | None = None  # that uses the study's files in a folder
+    script: Callable[[Path, Path], list[str]] | None = (
+        None  # given its files' folder, and the model
+    )
 
 
 def of_ranking(result: Ranking, headline: str, detail: str, exhibits: list[Exhibit]) -> Findings:

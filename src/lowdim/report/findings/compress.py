@@ -1,5 +1,6 @@
 """The smallest code for search, in words and a chart."""
 
+from functools import partial
 from pathlib import Path
 
 from lowdim.errors import Cure, advise
@@ -21,7 +22,9 @@ def explain(result: CompressResult, viewer: Viewer) -> Findings:
     kept = f"{_text(scores['test_recall'])} of the ten nearest neighbours"
     headline, detail = f"{size} keep {kept}.", ""
     if result.bar.is_judged:
-        headline = f"{size} lose {_text(scores['test_ndcg_loss'])} of nDCG@10."
+        loss = scores["test_ndcg_loss"]
+        change = Estimate(-loss.value, -loss.high, -loss.low, loss.standard_error)
+        headline = f"{size} change nDCG@10 by {_text(change, '+')}."
         detail = (
             f"They score {scores['test_ndcg'].value:.4f} against "
             f"{full.scores['test_ndcg'].value:.4f}, and keep {kept}. On all queries, they score "
@@ -30,7 +33,8 @@ def explain(result: CompressResult, viewer: Viewer) -> Findings:
     if chosen is full:
         headline = f"No code is good enough: keep all {full.n_bytes:,} bytes per vector."
     detail += f"{_storage(result)}\n{_method(result)}"
-    return Findings(headline, detail, [_trade(result)], _shortfall(result), script=_script)
+    script = partial(_script, bool(viewer.dataset.layout.encoder))
+    return Findings(headline, detail, [_trade(result)], _shortfall(result), script)
 
 
 def _storage(result: CompressResult) -> str:
@@ -72,11 +76,18 @@ def _shortfall(result: CompressResult) -> list[str]:
     return [advise(cause, Cure(f"for a safer one, {cure.text}", cure.option))] * is_short
 
 
-def _script(folder: Path) -> list[str]:
+def _script(is_encoded: bool, folder: Path, model: Path) -> list[str]:
+    index = f"faiss.read_index({(folder / INDEX).as_posix()!r})"
+    if not is_encoded:
+        return [
+            f"index = {index}",
+            "index.add(vectors)",
+            "scores, rows = index.search(queries, 10)",
+        ]
     return [
-        f"index = faiss.read_index({(folder / INDEX).as_posix()!r})",
-        "index.add(vectors)",
-        "scores, rows = index.search(queries, 10)",
+        f"index, embed = {index}, lowdim.load_model({model.as_posix()!r})['prepare'].embed",
+        "index.add(embed(documents))",
+        "scores, rows = index.search(embed(queries, are_queries=True), 10)",
     ]
 
 
@@ -122,8 +133,10 @@ def _front(result: CompressResult, rescored: bool) -> list[Measured]:
     return front
 
 
-def _text(score: Estimate) -> str:
-    return f"{score.value:z.4f} (95% interval {score.low:z.4f} to {score.high:z.4f})"
+def _text(score: Estimate, sign: str = "") -> str:
+    return "{:{form}} (95% interval {:{form}} to {:{form}})".format(
+        score.value, score.low, score.high, form=f"{sign}z.4f"
+    )
 
 
 def _size(n_bytes: int) -> str:
