@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import shared
 from PIL import Image
 
 TOPICS = {
@@ -27,6 +28,14 @@ def messages():
         words = [*rng.choice(TOPICS[topic].split(), 4), *rng.choice(FILLER.split(), number % 5 + 2)]
         rows.append({"text": " ".join(rng.permutation(words)).capitalize() + "?", "topic": topic})
     return pd.DataFrame(rows)
+
+
+@pytest.fixture
+def banking():
+    """The training and test questions of a fifth of banking77's intents. A benchmark has all."""
+    sides = [pd.read_csv(shared(f"as-saved/banking77/{side}.csv")) for side in ("train", "test")]
+    intents = ["lost_or_stolen_card", *sorted(set(sides[0].category))[::5]]
+    return [side[side.category.isin(intents)].reset_index(drop=True) for side in sides]
 
 
 @pytest.fixture

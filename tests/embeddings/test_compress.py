@@ -313,7 +313,7 @@ def test_a_slice_of_scifact(tmp_path, monkeypatch):
         pd.read_json(folder / f"{name}.jsonl", lines=True, dtype=str).set_index("_id")
         for name in ("corpus", "queries")
     )
-    corpus = corpus.loc[judged["corpus-id"].unique()]
+    corpus = corpus.loc[judged["corpus-id"].unique(), ["title", "text"]]
     corpus.reset_index().to_json(tmp_path / "corpus.jsonl", orient="records", lines=True)
     files = {"queries": folder / "queries.jsonl", "judgements": folder / "qrels/test.tsv"}
     result = lowdim.run(

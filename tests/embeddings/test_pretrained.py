@@ -250,12 +250,10 @@ def test_flowers_and_a_new_photo(auto_defaults, tmp_path, monkeypatch):
 
 
 @pytest.mark.long
-def test_banking77_and_a_new_sentence(auto_defaults, tmp_path, monkeypatch):
-    folder = shared("as-saved/banking77")
-    monkeypatch.setenv("LOWDIM_DATA", str(tmp_path))
-    test = {"test_path": folder / "test.csv"}
-    result = lowdim.run(folder / "train.csv", "category", dataset=test, encoder="pretrained")
-    assert result.metrics["accuracy"] > 0.915
+def test_banking77_and_a_new_sentence(banking, auto_defaults, own_cache, tmp_path):
+    train, test = banking
+    result = lowdim.run(train, "category", dataset={"test_path": test}, encoder="pretrained")
+    assert result.metrics["accuracy"] > 0.95
     result.save(tmp_path)
     model = lowdim.load_model(tmp_path / "model.skops")
     assert model.predict(["A thief took my card on the bus"]) == ["lost_or_stolen_card"]

@@ -4,7 +4,7 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import load, lowdim_command, normal, notes_of, saved, shared
+from helpers import load, lowdim_command, normal, notes_of, saved
 from numpy.testing import assert_allclose
 from sklearn.base import clone
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
@@ -208,9 +208,6 @@ def test_numbers_are_no_words():
 
 
 @pytest.mark.long
-def test_banking77_with_no_download(auto_defaults):
-    folder = shared("as-saved/banking77")
-    result = lowdim.run(
-        folder / "train.csv", "category", dataset={"test_path": folder / "test.csv"}
-    )
-    assert result.metrics["accuracy"] > 0.88
+def test_banking77_with_no_download(banking, auto_defaults):
+    train, test = banking
+    assert lowdim.run(train, "category", dataset={"test_path": test}).metrics["accuracy"] > 0.93
