@@ -71,7 +71,7 @@ class UsersSource(Source):
 
 
 def names_of(layout: Layout) -> Names:
-    return Names(layout.names or map(str, range(layout.n_source_features)))
+    return Names(layout.column_names(layout.n_source_features))
 
 
 def with_columns(dataset: Dataset, chosen: list[int]) -> Dataset:

@@ -1,7 +1,9 @@
 """Which new rows are unlike the training rows, and what is wrong with their columns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import reduce
+from typing import Any
 
 import numpy as np
 from scipy.special import bdtrc
@@ -48,11 +50,11 @@ def doubts(prepare: Preprocessor, dataset: Dataset) -> Doubts:
 
 
 def _new_categories(recipe: Recipe, dataset: Dataset) -> list[str]:
-    notes = []
+    notes, name = [], _namer(dataset)
     for column, known in zip(recipe.categorical, recipe.levels, strict=True):
         if len(new := np.setdiff1d(dataset.rows[:, column], known)):
             values = listing((dataset.level_names[code] for code in new), 3)
-            notes.append(f"The model knows no such values of {_name(dataset, column)}: {values}.")
+            notes.append(f"The model knows no such values of {name(column)}: {values}.")
     return notes
 
 
@@ -80,8 +82,9 @@ def _ranges(familiar: Familiar, survey: Survey, dataset: Dataset) -> list[str]:
     columns = columns[np.argsort(-outside[columns], kind="stable")]
     if not len(columns):
         return []
+    name = _namer(dataset)
     found = (
-        f"{_name(dataset, c)} in {outside[c]:,} row(s) ({survey.low[c]:.5g} to "
+        f"{name(c)} in {outside[c]:,} row(s) ({survey.low[c]:.5g} to "
         f"{survey.high[c]:.5g}, against {familiar.low[c]:.5g} to {familiar.high[c]:.5g})"
         for c in columns
     )
@@ -94,8 +97,9 @@ def _ranges(familiar: Familiar, survey: Survey, dataset: Dataset) -> list[str]:
 def _gaps(familiar: Familiar, survey: Survey, dataset: Dataset) -> list[str]:
     shares, known, n = survey.gaps / survey.n_rows, familiar.gap_shares, familiar.n_independent
     is_odd = _too_many(survey.gaps, survey.n_rows, (known * n + 1) / (n + 2)) | (known == 0)
+    name = _namer(dataset)
     found = [
-        f"{_name(dataset, c)} ({shares[c]:.0%} of the rows, against {known[c]:.0%})"
+        f"{name(c)} ({shares[c]:.0%} of the rows, against {known[c]:.0%})"
         for c in np.flatnonzero(is_odd & (shares > known + 0.1))
     ]
     note = f"Empty more often than in training: {listing(found, _MOST_NAMED)}."
@@ -106,6 +110,6 @@ def _too_many(counts: np.ndarray, n_rows: int, usual: np.ndarray | float) -> np.
     return bdtrc(counts - 1, n_rows, usual) < _BY_LUCK / len(counts)
 
 
-def _name(dataset: Dataset, column: int | np.integer) -> str:
-    name = dataset.layout.column_names(dataset.rows.shape[1])[column]
-    return f"column {name}" if name.isdecimal() else name
+def _namer(dataset: Dataset) -> Callable[[Any], str]:
+    names = dataset.layout.column_names(dataset.rows.shape[1])
+    return lambda column: f"column {names[column]}" if names[column].isdecimal() else names[column]

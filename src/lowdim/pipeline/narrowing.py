@@ -21,7 +21,7 @@ def needed_columns(layout: Layout, recipe: Recipe, reducer: Any) -> np.ndarray |
 
 
 def narrowed_layout(layout: Layout, columns: np.ndarray) -> Layout:
-    names = layout.names or [str(column) for column in range(layout.n_source_features)]
+    names = layout.column_names(layout.n_source_features)
     levels = dict(zip(layout.categorical, layout.levels, strict=True))
     return replace(
         layout,

@@ -182,6 +182,9 @@ class PCA(NestedReducer):
         is_uncentred_share = is_share(wanted) and not self.centered_
         return 1 - (1 - wanted) * self._varying if is_uncentred_share else wanted
 
+    def _columns(self, X: Rows) -> Moments:
+        return column_moments(X) if self.centered_ else Moments(**self._sums).about_the_origin()
+
     def _as_asked(self, sums: Moments) -> Moments:
         return sums if self.centered_ else sums.about_the_origin()
 
@@ -207,9 +210,9 @@ class PCA(NestedReducer):
     def _decompose(self, X: Rows) -> Spectrum:
         (n, width), dtype = X.shape, float_type(X)
         if self.solver_ == "gram":
-            return spectrum.from_gram(X, self._as_asked(column_moments(X)), dtype)
+            return spectrum.from_gram(X, self._columns(X), dtype)
         if self.solver_ == "randomized":
-            columns, rng = self._as_asked(column_moments(X)), check_random_state(self.random_state)
+            columns, rng = self._columns(X), check_random_state(self.random_state)
             return leading_spectrum(X, columns, self._wanted, rng)
         if self.solver_ == "incremental" and width > EXACT_SIDE:
             return self._sketch(X, None)

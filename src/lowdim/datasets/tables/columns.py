@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
+from lowdim.datasets.dataset import as_texts
 from lowdim.datasets.limits import MOST_COLUMNS
 from lowdim.datasets.names import Names, distinct_names
 from lowdim.datasets.tables.decimals import Decimals
@@ -63,10 +64,10 @@ class Columns:
         return Texts(self.cells(column))
 
     def strings(self, column: int) -> np.ndarray:
-        """For IDs. One long cell does not widen the others, as it would in a usual array."""
+        """For IDs and texts."""
         cells = self.cells(column)
         parts = (cells[part].to_pylist() for part in spans(len(cells), 2**16))
-        return np.concatenate([np.array(part, np.dtypes.StringDType()) for part in parts])
+        return np.concatenate(list(map(as_texts, parts)))
 
     def labels(self, column: int) -> np.ndarray:
         text = self.text(column)

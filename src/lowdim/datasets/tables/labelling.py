@@ -80,7 +80,7 @@ def _by_file(table: Columns, file: LabelFile) -> Labelled:
     if not match:
         ours: list[str] = next(iter(ids.values()), [])
         cures: list[Cure | str] = ["make the labels a column of the table"] * (not table.is_turned)
-        cures += [TURN] * (len(cures) * len(table.names) > 1)
+        cures += [TURN] * (not table.is_turned and len(table.names) > 1)
         raise file.unmatched(table.path, ours, *cures)
     found, sheet, label, notes = file.aligned(match, table.path)
     table, labels = table.where(found, *notes), sheet.labels(label)
