@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import auto, embeddings, estimators, measure, pipeline, reading, scale, svc
+from benchmarks import auto, cuda, embeddings, estimators, measure, pipeline, reading, scale, svc
 from lowdim.terminal import plain_errors
 
 CASES = {
@@ -24,6 +24,7 @@ CASES = {
     "memory": scale.memory,
     "growth": scale.svc_growth,
     "cluster": scale.cluster,
+    "cuda": cuda.estimators,
 }
 
 if __name__ == "__main__":

@@ -12,7 +12,6 @@ from sklearn.utils.estimator_checks import check_estimator
 import lowdim
 from lowdim.datasets.dataset import Layout
 from lowdim.estimators import fitting
-from lowdim.numerics import resources
 from lowdim.pipeline.catalogue import BUILT_IN, read_yaml
 from lowdim.pipeline.choice import Choice
 from lowdim.pipeline.exchange import save_model
@@ -103,24 +102,3 @@ def test_every_config_fits_repeats_and_survives_saving(group, name, digits, tmp_
     steps = {"prepare": prepare, "reducer": lowdim.Identity().fit(X)} | {group: estimator}
     save_model(Pipeline(list(steps.items())), tmp_path / "m")
     assert_array_equal(getattr(lowdim.load_model(tmp_path / "m"), method)(X), result)
-
-
-@pytest.mark.parametrize(
-    "estimator",
-    [
-        lowdim.PCA(10),
-        lowdim.PCA(10, solver="gram"),
-        lowdim.PCA(10, solver="randomized"),
-        lowdim.KernelPCA(10, max_exact_rows=100, n_landmarks=200),
-        lowdim.SVC(decision_function_shape="ovo", tol=1e-4),
-        lowdim.SVC(kernel="poly", decision_function_shape="ovo", tol=1e-4),
-        lowdim.SoftmaxClassifier(max_iter=3, tol=None),
-    ],
-    ids=repr,
-)
-def test_the_gpu_code_agrees_with_numpy_on_torchs_cpu_device(estimator, digits):
-    X, y = digits[0][:1100].astype(np.float32) / 16, digits[1][:1100]
-    method = "transform" if hasattr(estimator, "transform") else "decision_function"
-    expected = getattr(estimator.fit(X, y), method)(X)
-    with resources.using(device="torch_cpu"):
-        assert_allclose(getattr(estimator.fit(X, y), method)(X), expected, atol=1e-3)

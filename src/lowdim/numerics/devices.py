@@ -46,7 +46,9 @@ def exact_torch() -> Iterator[None]:
     precision, n_threads = torch.get_float32_matmul_precision(), torch.get_num_threads()
     torch.set_float32_matmul_precision("highest")
     torch.set_num_threads(1)
-    yield
+    # By default, convolutions on a GPU round their inputs to ten bits.
+    with torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
+        yield
     torch.set_float32_matmul_precision(precision)
     torch.set_num_threads(n_threads)
 
