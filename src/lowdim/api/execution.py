@@ -1,5 +1,6 @@
 """The library's steps, one after the other."""
 
+import shlex
 from collections.abc import Callable
 from pathlib import Path
 
@@ -27,11 +28,12 @@ from lowdim.pipeline.screening import screen
 from lowdim.pipeline.spec import Spec
 from lowdim.report.findings import explain
 from lowdim.report.summary import Report
-from lowdim.report.tables import rounded_metrics
+from lowdim.report.tables import LEAST_SECONDS, rounded_metrics
 from lowdim.search.decision import Decision
 from lowdim.search.training import train
 from lowdim.storage.digests import versions
 from lowdim.studies.base import conduct
+from lowdim.views.atlas import atlas_of
 from lowdim.views.viewer import Viewer
 
 
@@ -73,11 +75,12 @@ def execute(
             found = evaluate(spec, prepared, reducer, reduced.rows, screening, trained)
             announce("Study")
             study = conduct(given, prepared, decision, {}, home)
+        viewer = Viewer(dataset, prepared.recipe)
+        atlas = atlas_of(viewer, study.in_scene(found.scene) if study else found.scene)
 
     if evidence:
         found = found.with_more(evidence.metrics(), candidates=evidence.table())
     recommended = study.recommended() if study else {}
-    steps = dataset, decision, split, prepared.recipe, reduced, trained, study
     seconds = {
         "fit the reducer, seconds": reduced.reducer.seconds,
         f"fit the {method.role}, seconds": trained.seconds,
@@ -90,8 +93,15 @@ def execute(
         account=found.account,
         own_exhibits=found.exhibits,
         decision=decision,
-        study=explain(study, Viewer(dataset, prepared.recipe)) if study else None,
-        step_notes=[note for step in steps if step is not None for note in step.notes],
+        study=explain(study, viewer) if study else None,
+        atlas=atlas,
+        data_notes=[*dataset.notes, *split.notes, *prepared.recipe.notes],
+        fit_notes=[
+            *decision.notes,
+            *reduced.notes,
+            *trained.notes,
+            *(study.notes if study else []),
+        ],
         versions=_versions([spec.dataset, spec.encoder, *method.choices.values()]),
         data_hash=hash_dataset(dataset),
         places=(folder, folder / MODEL),
@@ -99,7 +109,10 @@ def execute(
         fixing=command_for(adopted(params, decision.settings)) if evidence else None,
         switching=command_for(other) if (other := with_pretrained(params, dataset)) else None,
         next_steps={"Adopt it": command_for(adopted(params, recommended))} if recommended else {},
-        seconds={name: value for name, value in seconds.items() if value is not None},
+        model_option=f" --model {shlex.quote(str(folder / MODEL))}",
+        seconds={
+            name: value for name, value in seconds.items() if value and value >= LEAST_SECONDS
+        },
     )
     return Result(
         report,

@@ -19,7 +19,7 @@ from lowdim.report.tables import rounded_metrics, rounded_row, save_csv, save_js
 from lowdim.startup import side_by_side
 from lowdim.storage import ledger
 
-MODEL, REPORT, TABLES = "model.skops", "report.html", "tables"
+MODEL, REPORT, TABLES, FIGURES = "model.skops", "report.html", "tables", "figures"
 METRICS, STUDY = "metrics.json", "study.json"
 _WRITER = "run"
 _OWN_TABLES = (
@@ -27,9 +27,15 @@ _OWN_TABLES = (
     "classes",
     "confusion",
     "predictions",
+    "importance",
     "selected",
     "outliers",
     "candidates",
+)
+_OWN_FIGURES = (
+    *("choice", "confusion", "mistakes", "predicted", "importance", "dimensions", "map", "scatter"),
+    *("ranking", "calibration", "loss", "regions", "variance", "components", "reconstructions"),
+    "outliers",
 )
 
 
@@ -45,7 +51,7 @@ class Result:
         The contents of `metrics.json` and `study.json`.
     tables : dict of DataFrame
         The study's tables, and those of `variance`, `classes`, `confusion`, `predictions`,
-        `selected`, `outliers` and `candidates` that apply.
+        `importance`, `selected`, `outliers` and `candidates` that apply.
     files : dict of bytes
         What else the study made, by name: for `compress`, its faiss indexes.
     model : sklearn.pipeline.Pipeline
@@ -92,36 +98,42 @@ class Result:
         )
 
     def save(self, folder: str | os.PathLike[str], force: bool = False) -> None:
-        """Write the model, the report, the two JSON files, `tables/` and any `files`.
+        """Write the model, the report, the two JSON files, `tables/`, `figures/` and any `files`.
 
         Of the files that are there, only an earlier run's untouched ones are replaced, unless
         `force` is set.
         """
         folder = Path(folder).expanduser()
         check_folder(folder, self._report.params["study"]["name"], force, self._inputs)
-        (folder / TABLES).mkdir(parents=True, exist_ok=True)
+        for inner in (TABLES, FIGURES):
+            (folder / inner).mkdir(parents=True, exist_ok=True)
         with (
             ledger.recorded(folder / MODEL, _WRITER) as partial,
             resources.compute(self._report.params["compute"]["n_jobs"]),
         ):
             tasks = [
                 lambda: save_model(self.model, partial, self.lacking),
-                lambda: self._page.html(),
+                lambda: (self._page.html(), self._page.figures),
             ]
-            _, html = side_by_side(tasks, resources.current().n_jobs)
+            _, (html, figures) = side_by_side(tasks, resources.current().n_jobs)
         with ledger.recorded(folder / REPORT, _WRITER) as partial:
             partial.write_text(html, encoding="utf-8", newline="\n")
         for name, metrics in ((METRICS, self._report.metrics), (STUDY, self.study)):
             with ledger.recorded(folder / name, _WRITER) as partial:
                 save_json(partial, metrics)
-        for earlier in [*(folder / TABLES).glob("*.csv"), *folder.glob("*.faiss")]:
+        for earlier in [
+            *(folder / TABLES).glob("*.csv"),
+            *_figures_in(folder),
+            *folder.glob("*.faiss"),
+        ]:
             is_input = any(path.exists() and earlier.samefile(path) for path in self._inputs)
             if ledger.was_written_by(_WRITER, earlier) and not is_input:
                 earlier.unlink()
         for name, table in self._tables.items():
             with ledger.recorded(folder / TABLES / f"{name}.csv", _WRITER) as partial:
                 save_csv(partial, table)
-        for name, content in self.files.items():
+        files = self.files | {f"{FIGURES}/{name}": content for name, content in figures.items()}
+        for name, content in files.items():
             with ledger.recorded(folder / name, _WRITER) as partial:
                 partial.write_bytes(content)
 
@@ -146,7 +158,7 @@ class Result:
 
 def check_folder(folder: Path, study: str, force: bool, inputs: list[Path]) -> None:
     """Refuse a folder that a result cannot be saved in, or only at the cost of a file."""
-    for place in (folder, folder / TABLES):
+    for place in (folder, folder / TABLES, folder / FIGURES):
         nearest = next(path for path in (place, *place.parents) if path.exists())
         if not nearest.is_dir() or not os.access(nearest, os.W_OK):
             raise LowdimError(f"{nearest} is not a folder that you can write to. Choose another.")
@@ -156,5 +168,14 @@ def check_folder(folder: Path, study: str, force: bool, inputs: list[Path]) -> N
         if file.stem in _OWN_TABLES or file.stem.partition("_")[0] == study
     ]
     tables += folder.glob(f"{study}*.faiss")
+    tables += [
+        file
+        for file in _figures_in(folder)
+        if file.stem in _OWN_FIGURES or file.stem.partition("_")[0] == study
+    ]
     for file in (*(folder / name for name in (MODEL, REPORT, METRICS, STUDY)), *tables):
         ledger.check_replaceable(file, _WRITER, force, inputs)
+
+
+def _figures_in(folder: Path) -> list[Path]:
+    return [file for form in ("png", "svg", "pdf") for file in (folder / FIGURES).glob(f"*.{form}")]

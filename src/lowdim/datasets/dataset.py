@@ -9,6 +9,9 @@ import numpy as np
 from lowdim.errors import listing
 from lowdim.numerics.blocks import Rows, taken
 
+EXCERPT = 200  # characters of a text that are kept to show
+MOST_ASIDES = 8
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -82,6 +85,7 @@ class Dataset:
     position: np.ndarray | None = None  # along a manifold, to colour its picture
     items: np.ndarray | None = None  # for an encoder: each row's text, file or picture
     previews: np.ndarray | None = None  # of encoded rows: the text's start, or a small picture
+    asides: dict[str, np.ndarray] = field(default_factory=dict)  # no features; text, to show
     level_names: dict[float, str] = field(default_factory=dict)  # the text of each code
     notes: list[str] = field(default_factory=list)
     published: bool = False  # a built-in benchmark, to be split as others split it
@@ -119,6 +123,7 @@ class Dataset:
     def take(self, index: np.ndarray) -> Self:
         per_row = ("labels", "is_test", "groups", "ids", "position", "items", "previews")
         kept = {name: v[index] for name in per_row if (v := getattr(self, name)) is not None}
+        kept["asides"] = {name: values[index] for name, values in self.asides.items()}
         return replace(self, rows=taken(self.rows, index), numbers=self._numbers()[index], **kept)
 
     def describe(self) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from lowdim.datasets.dataset import Dataset, Layout, last_as_test
+from lowdim.datasets.dataset import Dataset, Layout, as_texts, last_as_test
 from lowdim.datasets.grouping import by_shared_value, find_groups
 from lowdim.datasets.in_memory import InMemory
 from lowdim.datasets.labels import as_labels, in_type_of, per_row
@@ -27,6 +27,7 @@ class Part:
     subjects: Mapping[str, np.ndarray] = field(default_factory=dict)  # what may name their groups
     numbers: np.ndarray | None = None  # in the file, from 1; None counts them
     notes: list[str] = field(default_factory=list)
+    asides: Mapping[str, np.ndarray] = field(default_factory=dict)
 
 
 def combined(
@@ -60,6 +61,7 @@ def combined(
         groups,
         _joined([part.ids for part in parts]),
         np.concatenate(numbers),
+        asides={name: _aside(name, parts, sizes) for name in parts[0].asides},
         notes=list(dict.fromkeys([*(note for part in parts for note in part.notes), *notes])),
     )
 
@@ -72,6 +74,12 @@ def _with_given_groups(parts: Sequence[Part], given: InMemory) -> list[Part]:
     shares = zip(covered, np.split(values, sizes[:1]), strict=False)
     named = [replace(part, subjects={given: share[part.kept]}) for part, share in shares]
     return [*named, *parts[len(named) :]]
+
+
+def _aside(name: str, parts: Sequence[Part], sizes: list[int]) -> np.ndarray:
+    """A test file need not have it."""
+    sides = zip(parts, sizes, strict=True)
+    return np.concatenate([part.asides.get(name, as_texts([""]).repeat(n)) for part, n in sides])
 
 
 def _joined(parts: list[np.ndarray | None]) -> np.ndarray | None:

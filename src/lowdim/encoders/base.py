@@ -5,10 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from lowdim import registry
-from lowdim.datasets.dataset import Dataset, Layout, as_texts
+from lowdim.datasets.dataset import EXCERPT, Dataset, Layout, as_texts
 from lowdim.numerics.blocks import Rows
-
-_EXCERPT = 200  # characters
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,7 +21,7 @@ class Encoder:
         stored = {"kind": type(self).__name__} | vars(self)
         previews = dataset.previews
         if dataset.layout.text_columns and dataset.items is not None:
-            previews = as_texts(text[:_EXCERPT] for text in dataset.items)
+            previews = as_texts(text[:EXCERPT] for text in dataset.items)
         changed = replace(dataset.layout, encoder=stored, **layout)
         return replace(dataset, rows=rows, layout=changed, items=None, previews=previews)
 

@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.cluster import KMeans
 
 from lowdim.evaluation.scores import sample_of
-from lowdim.numerics.blocks import Rows, dense, map_blocks, rows_per_block
+from lowdim.numerics.blocks import Rows, dense, map_blocks, rows_per_block, stored_width
 from lowdim.numerics.overhearing import overheard
 from lowdim.numerics.threads import serial_openmp
 
@@ -35,9 +35,9 @@ def assign(X: Rows, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def mean_rows(X: Rows, members: np.ndarray, k: int) -> np.ndarray:
     def total(rows: np.ndarray) -> np.ndarray:
-        return np.eye(k)[members[rows]].T @ dense(X[rows])
+        return np.eye(k)[members[rows]].T @ X[rows]
 
-    sums = sum(map_blocks(total, np.arange(len(members)), rows_per_block(max(X.shape[1], k))))
+    sums = sum(map_blocks(total, np.arange(len(members)), rows_per_block(max(stored_width(X), k))))
     return sums / np.maximum(np.bincount(members, minlength=k), 1)[:, None]
 
 

@@ -16,6 +16,7 @@ class Predictions:
     scores: np.ndarray | None = None  # higher is likelier
     probabilities: np.ndarray | None = None
     groups: np.ndarray | None = None  # rows that share one are not independent
+    rows: np.ndarray | None = None  # in the data set
     rounds: int = 1  # each row appears so many times, always in one group
     positive: int = 1  # of two classes, the one to find
 

@@ -1,6 +1,8 @@
 """The metrics, tables and exhibits of a model's predictions."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -20,6 +22,7 @@ from lowdim.pipeline.spec import Spec
 from lowdim.views import classifiers, curves, regressors
 from lowdim.views.account import Account
 from lowdim.views.exhibits import Exhibit
+from lowdim.views.scene import Verdicts
 from lowdim.views.viewer import Viewer
 
 _Z_98 = 2.326
@@ -31,6 +34,7 @@ class Judgement:
     tables: dict[str, Table] = field(default_factory=dict)
     exhibits: list[Exhibit | None] = field(default_factory=list)
     account: Account = field(default_factory=Account)
+    verdicts: Verdicts | None = None
     seconds: float | None = None  # to predict the test rows
 
 
@@ -56,8 +60,10 @@ def judge(spec: Spec, prepared: Prepared, reduced: Sides, trained: Trained) -> J
     if hasattr(trained.model, "half_width_"):
         found.metrics["interval_half_width"] = trained.model.half_width_
 
+    found.verdicts = _verdicts(task, list(sets.values()), trained.model) if sets else None
     if sets and task.is_regression:
-        found.exhibits.insert(0, regressors.fit(sets, trained.model))
+        viewer = Viewer(prepared.dataset, prepared.recipe)
+        found.exhibits.insert(0, regressors.fit(sets, trained.model, viewer))
     elif sets:
         rows, shown = sets.popitem()
         views = curves.ranking, curves.calibration
@@ -69,6 +75,7 @@ def judge(spec: Spec, prepared: Prepared, reduced: Sides, trained: Trained) -> J
         metric=task.metric,
         ahead=_ahead(task, scored),
         positive=str(task.classes[task.positive]) if len(task.classes) == 2 else None,
+        misses=_misses(found.verdicts, split),
         neglects_rare_classes=weighs_evenly and task.metric.name == "balanced_accuracy",
     )
     return found
@@ -82,10 +89,37 @@ def _ahead(task: Task, scored: dict[str, Score | None]) -> tuple[str, ...]:
     )
 
 
+def _verdicts(task: Task, sets: list[Predictions], model: Any) -> Verdicts:
+    """A row that was held out in several rounds has that of the first."""
+
+    def joined(column: Callable[[Predictions], Any]) -> np.ndarray:
+        return np.concatenate([column(found)[: len(found) // found.rounds] for found in sets])
+
+    def sureness(found: Predictions) -> np.ndarray:
+        if found.probabilities is None:
+            return np.full(len(found), np.nan)
+        return found.probabilities[np.arange(len(found)), found.predicted]
+
+    rows, actual, predicted = map(joined, map(attrgetter, ("rows", "actual", "predicted")))
+    if not task.is_regression:
+        return Verdicts(rows, task.classes[predicted], predicted != actual, joined(sureness))
+    half = getattr(model, "half_width_", None)
+    is_outside = None if half is None else np.abs(predicted - actual) > half
+    return Verdicts(rows, modelling.with_interval(model, predicted)["prediction"], is_outside, None)
+
+
+def _misses(verdicts: Verdicts | None, split: Split) -> dict[str, tuple[int, int]]:
+    if verdicts is None or verdicts.is_wrong is None:
+        return {}
+    is_test = np.isin(verdicts.rows, split.test)
+    sides = {"test": verdicts.is_wrong[is_test], "held-out training": verdicts.is_wrong[~is_test]}
+    return {name: (int(wrong.sum()), len(wrong)) for name, wrong in sides.items() if len(wrong)}
+
+
 def _on_test_rows(
     task: Task, split: Split, trained: Trained, X: Rows, actual: np.ndarray, predicted: np.ndarray
 ) -> Predictions:
-    more = {"groups": split.groups_at(split.test)}
+    more = {"groups": split.groups_at(split.test), "rows": split.test}
     if not task.is_regression:
         more["probabilities"] = fitting.probabilities(trained.model, X)
     # Scores cost as much as predictions, and the mean ROC of many classes is rarely wanted.
@@ -134,7 +168,7 @@ def _add_mistakes(
     }
     found.exhibits += [
         classifiers.confusion_matrix(counts, classes, found.tables["classes"]),
-        classifiers.mistakes(model, viewer, prepared.split.test, X, found.tables["predictions"]),
+        classifiers.mistakes(model, viewer, prepared.split.test, X, predicted),
     ]
 
 
@@ -142,8 +176,10 @@ def _add_errors(
     found: Judgement, prepared: Prepared, model: Any, X: Rows, predicted: np.ndarray
 ) -> None:
     columns = modelling.with_interval(model, predicted)
-    found.tables["predictions"] = _table(prepared, predicted=columns.pop("prediction"), **columns)
-    found.exhibits.append(regressors.largest_errors(found.tables["predictions"]))
+    columns = {"predicted": columns.pop("prediction")} | columns
+    found.tables["predictions"] = _table(prepared, **columns)
+    viewer = Viewer(prepared.dataset, prepared.recipe)
+    found.exhibits.append(regressors.largest_errors(viewer, prepared.split.test, columns))
     if hasattr(model, "half_width_"):
         inside = np.abs(predicted - prepared.labels.test) <= model.half_width_
         found.metrics["interval_coverage"] = float(inside.mean())

@@ -63,6 +63,8 @@ class Compute:
 @dataclass(frozen=True)
 class Plot:
     dpi: Annotated[int, Ge(40), Le(600)]
+    format: Literal["svg", "pdf", "png"] = "svg"
+    map: Literal["auto", "tsne", "components", "none"] = "auto"
 
 
 @dataclass(frozen=True)

@@ -91,7 +91,7 @@ STAGES = {
             paths.OUTPUTS / "summary",
             reads=("download", "choose", "prepare", "evaluate", "study"),
             params=("plot", "preset"),
-            packages=("numpy", "matplotlib", "jinja2", "pillow"),
+            packages=("numpy", "scipy", "matplotlib", "jinja2", "pillow", "openTSNE"),
             report_folders=(paths.FIGURES,),
             files=(paths.REPORT,),
         ),

@@ -9,6 +9,7 @@ from lowdim.storage.digests import PACKAGE
 
 # Every stage reads these, and `ast` would take longer than the rest of a short one.
 _IMPORT = re.compile(r"(?m)^ *from (lowdim[\w.]*) import (\([^)]*|.*)")
+_PAGE = PACKAGE / "report/page.py"  # which also reads the templates and scripts beside it
 
 
 def files_run_by(names: Iterable[str]) -> set[Path]:
@@ -19,7 +20,7 @@ def files_run_by(names: Iterable[str]) -> set[Path]:
         if (file := waiting.pop()) not in found:
             found.add(file)
             waiting += _imported_by(file)
-    return found | {page for file in found if (page := file.with_suffix(".html")).exists()}
+    return found | set((_PAGE.parent / "web").iterdir() if _PAGE in found else ())
 
 
 @cache

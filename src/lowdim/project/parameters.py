@@ -19,7 +19,10 @@ def read_params(root: Path) -> Params:
 def with_new_options(group: str, config: dict[str, Any]) -> dict[str, Any]:
     """An estimator's options are left alone, because a user may have removed one on purpose."""
     built_in = BUILT_IN / group / f"{config.get('name', 'default')}.yaml"
-    if group not in ("dataset", "encoder", "prepare", "choose", "study") or not built_in.is_file():
+    if (
+        group not in ("dataset", "encoder", "prepare", "choose", "study", "plot")
+        or not built_in.is_file()
+    ):
         return config
     defaults = read_yaml(built_in)
     return defaults | config if defaults.get("_target_") == config.get("_target_") else config

@@ -1,5 +1,6 @@
 """Figures of numbers: curves, intervals and heat maps."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -7,17 +8,35 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from lowdim.report.style import INK, LINES, WIDTH, look, shorten
-from lowdim.views.exhibits import Chart, Curves, HeatMap, Intervals, Series
+from lowdim.report.style import INK, LINES, QUIET, WIDTH, look, shorten
+from lowdim.views.exhibits import Bars, Chart, Curves, HeatMap, Intervals, Series
 
 
 def curves(exhibit: Curves) -> Figure:
     count = len(exhibit.charts)
-    figure = Figure(figsize=(WIDTH, 4.0 if count == 1 else 3.3), layout="constrained")
-    for axes, chart in zip(
-        figure.subplots(1, count, squeeze=False)[0], exhibit.charts, strict=True
-    ):
+    height = 4.6 if exhibit.stacked else 4.0 if count == 1 else 3.3
+    figure = Figure(figsize=(WIDTH, height), layout="constrained")
+    if exhibit.stacked:
+        grid = figure.subplots(count, sharex=True, height_ratios=[2] + [1] * (count - 1))
+    else:
+        grid = figure.subplots(1, count, squeeze=False)[0]
+    for axes, chart in zip(grid, exhibit.charts, strict=True):
         _draw_chart(axes, chart)
+    return figure
+
+
+def bars(exhibit: Bars) -> Figure:
+    rows = range(len(exhibit.labels))
+    figure = Figure(figsize=(WIDTH, 0.7 + 0.24 * len(rows)), layout="constrained")
+    axes = figure.subplots()
+    drawn = axes.barh(rows, exhibit.values, 0.7, color=look(0)[0])
+    remarks = [shorten(remark, 44) for remark in exhibit.remarks]
+    axes.bar_label(drawn, remarks, padding=4, size=8, color=QUIET, in_layout=False)
+    axes.set_yticks(rows, [shorten(label, 40) for label in exhibit.labels])
+    room = 1.03 + 0.012 * max(map(len, remarks))
+    right = room * (max(exhibit.values) or 1)
+    axes.set(xlabel=exhibit.measure, xlim=(0, right), ylim=(len(rows) - 0.4, -0.6))
+    axes.tick_params(axis="y", length=0)
     return figure
 
 
@@ -107,7 +126,8 @@ def heat_map(exhibit: HeatMap) -> Figure:
 def _draw_chart(axes: Any, chart: Chart) -> None:
     for number, series in enumerate(chart.series):
         colour = INK if series.look == "guide" else look(number)[0]
-        axes.plot(series.x, np.array(series.y, float), label=series.label, **_style(series, number))
+        label = re.sub("^_", " _", shorten(series.label, 40))  # or the legend would skip it
+        axes.plot(series.x, np.array(series.y, float), label=label, **_style(series, number))
         if series.low is not None:
             axes.fill_between(series.x, series.low, series.high, color=colour, alpha=0.12, lw=0)
     _keep_lines_readable(axes, chart)

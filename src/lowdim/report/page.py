@@ -1,83 +1,95 @@
 """The report as HTML that needs nothing else: a whole page, or a notebook's output."""
 
 import base64
+import hashlib
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from lowdim.numerics import resources
-from lowdim.pipeline.spec import settings
-from lowdim.report.figures import draw
+from lowdim.pipeline.spec import Plot, settings
+from lowdim.report import cells, tsne
+from lowdim.report.explorer import Explorer, explorer_of
+from lowdim.report.figures import Drawing, draw
 from lowdim.report.summary import Report
-from lowdim.report.tables import SHARES, rounded
 from lowdim.startup import side_by_side
 from lowdim.terminal import override_text
-from lowdim.views.exhibits import Exhibit, Table
+from lowdim.views import maps
+from lowdim.views.exhibits import Exhibit
 
-MOST_TABLE_ROWS = 200
 _MOST_DRAWING = 3  # processes
+_SCRIPTS = ("rows", "looks", "plot", "gestures", "panels", "confusion", "explorer")
+
+
+@dataclass(frozen=True)
+class _Map:
+    still: Exhibit | None = None  # of t-SNE
+    explorer: Explorer | None = None
+    drawn: dict[str, Drawing] = field(default_factory=dict)
 
 
 class Page:
-    """`figures` are PNG files by name, and `notes` what drawing them has to add."""
+    """`figures` are files by name, and `notes` what drawing them has to add."""
 
     def __init__(self, report: Report) -> None:
-        def draw_all(exhibits: list[Exhibit]) -> dict[str, Any]:
-            return {e.name: draw(e, report.params["plot"]["dpi"]) for e in exhibits}
-
+        self._report, self._plot = report, Plot(**report.params["plot"])
+        self._score_plot = maps.score_plot(report.atlas)
+        exhibits = [*report.exhibits, *filter(None, [self._score_plot])]
         n_jobs = min(resources.current().n_jobs, _MOST_DRAWING)
-        shares = [partial(draw_all, report.exhibits[i::n_jobs]) for i in range(n_jobs)]
-        drawn = {
-            name: both for share in side_by_side(shares, n_jobs) for name, both in share.items()
+        shares = [partial(self._draw, exhibits[i::n_jobs]) for i in range(n_jobs)]
+        *drawn, self._map = side_by_side([*shares, self._make_map], n_jobs)
+        self._drawn = {
+            name: one for share in (*drawn, self._map.drawn) for name, one in share.items()
         }
-        self._report = report
-        self.figures = {name: png for name, (png, _) in drawn.items() if png}
-        self.notes = sorted({note for _, notes in drawn.values() for note in notes})
+        self.figures = {
+            f"{name}.{form}": content
+            for name, drawing in self._drawn.items()
+            for form, content in drawing.files.items()
+        }
+        self.notes = sorted({note for drawing in self._drawn.values() for note in drawing.notes})
 
     def html(self, whole_page: bool = True) -> str:
+        """A notebook's output has no script."""
         templates = Environment(
-            loader=PackageLoader("lowdim.report", "."),
+            loader=PackageLoader("lowdim.report", "web"),
             autoescape=True,
             undefined=StrictUndefined,
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        templates.globals.update(shown=_shown, cell=_cell, most=MOST_TABLE_ROWS)
-        chosen = settings(self._report.params)
+        templates.globals.update(cells=cells)
+        report, web = self._report, files("lowdim.report") / "web"
+        script = "".join((web / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
+        still, *others = [*filter(None, [self._map.still, self._score_plot])] or [None]
         return templates.get_template("page.html").render(
-            report=self._report,
+            report=report,
             whole_page=whole_page,
-            notes=self._report.notes + self.notes,
-            pictures={name: base64.b64encode(png).decode() for name, png in self.figures.items()},
-            settings={key: override_text(value) for key, value in chosen if "._" not in key},
+            worries=report.worries + self.notes,
+            evidence=[exhibit for exhibit in report.exhibits if not exhibit.is_detail],
+            still=still,
+            explorer=self._map.explorer,
+            details=others + [exhibit for exhibit in report.exhibits if exhibit.is_detail],
+            drawn=self._drawn,
+            script=script,
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+            settings={k: override_text(v) for k, v in settings(report.params) if "._" not in k},
         )
 
+    def _draw(self, exhibits: list[Exhibit]) -> dict[str, Drawing]:
+        return {e.name: drawing for e in exhibits if (drawing := draw(e, self._plot))}
 
-def _cell(name: str, value: Any) -> str:
-    value = rounded(name, value)
-    if value is None or value is False:
-        return "null" if value is None and "." in name else ""
-    if isinstance(value, float) and _is_a_score(name):
-        return f"{value:.4f}"
-    return "yes" if value is True else str(value)
-
-
-def _is_a_score(name: str) -> bool:
-    return bool(SHARES.search(name)) and "." not in name
-
-
-def _shown(table: Table) -> tuple[list[str], list[list[str]]]:
-    """Headings and cells, with each interval beside its value, and without empty columns."""
-    rows = table[:MOST_TABLE_ROWS]
-    bounds = {f"{name}_{end}" for name in rows[0] for end in ("low", "high")}
-    names = [n for n in rows[0] if n not in bounds and any(row[n] is not None for row in rows)]
-
-    def text(row: dict[str, Any], name: str) -> str:
-        if row.get(f"{name}_low") is None:
-            return _cell(name, row[name])
-        low, high = (row[f"{name}_{end}"] for end in ("low", "high"))
-        form = "z.3f" if _is_a_score(name) else ".4g"
-        return f"{_cell(name, row[name])} ({low:{form}} to {high:{form}})"
-
-    return names, [[text(row, name) for name in names] for row in rows]
+    def _make_map(self) -> _Map:
+        report, wish = self._report, self._plot.map
+        if wish == "none":
+            return _Map()
+        atlas, seed = report.atlas, report.params["seed"]
+        searched, has_labels = (
+            bool(report.decision.evidence or report.study),
+            bool(atlas.column("actual")),
+        )
+        if not (n_rows := tsne.affordable(atlas.places, wish, searched, has_labels)):
+            return _Map(explorer=explorer_of(atlas, None, seed))
+        still = maps.tsne_plot(atlas, points := tsne.embed(atlas.places, n_rows, seed))
+        return _Map(still, explorer_of(atlas, points, seed), self._draw([still]))

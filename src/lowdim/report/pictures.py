@@ -8,10 +8,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.markers import MarkerStyle
 
-from lowdim.report.style import INK, WIDTH, look, shorten
-from lowdim.views.exhibits import Gallery, Plane, Planes
+from lowdim.report.style import COLOURS, INK, WIDTH, look, shorten
+from lowdim.views.exhibits import Gallery, Plane, Planes, Shades
 
 _MOST_IN_A_LEGEND = 70
+_MOST_VECTORS = 1000  # points
 
 
 def gallery(exhibit: Gallery) -> Figure:
@@ -33,14 +34,26 @@ def gallery(exhibit: Gallery) -> Figure:
         axes.text(left - 0.06, (top + bottom) / 2, strip.label, ha="right", va="center")
         for column, image in enumerate(strip.images):
             x = left + column
-            is_stack = image.shape[2:] not in ((), (3,))  # of pages, which are shown as their mean
-            shown = image.mean(axis=2) if is_stack else image
-            axes.imshow(shown, cmap="gray", vmin=0, vmax=1, extent=(x, x + 0.92, bottom, top))
+            axes.imshow(
+                _flat(image), cmap="gray", vmin=0, vmax=1, extent=(x, x + 0.92, bottom, top)
+            )
             if strip.captions:
                 text = "\n".join(shorten(line, 15) for line in strip.captions[column].split("\n"))
                 axes.text(x + 0.46, bottom + 0.04, text, ha="center", va="top", size=7.5)
     axes.set(xlim=(0, width), ylim=(height, 0))
     axes.set_axis_off()
+    return figure
+
+
+def shades(exhibit: Shades) -> Figure:
+    aspect = np.clip(exhibit.values.shape[0] / exhibit.values.shape[1], 0.3, 1.3)
+    figure = Figure(figsize=(WIDTH, 0.5 + 3.6 * aspect), layout="compressed")
+    left, right = figure.subplots(1, 2)
+    left.imshow(_flat(exhibit.usual), cmap="gray", vmin=0, vmax=1)
+    figure.colorbar(right.imshow(exhibit.values, cmap="magma", vmin=0), label=exhibit.measure)
+    for axes, title in ((left, "the mean picture"), (right, "each pixel's part")):
+        axes.set_title(title)
+        axes.set_axis_off()
     return figure
 
 
@@ -60,13 +73,20 @@ def planes(exhibit: Planes) -> Figure:
         axes.set_title(shorten(plane.title, 130 // columns), size=9.5 if columns < 3 else 8)
         axes.tick_params(labelsize=8)
         axes.locator_params(nbins=5)
+        if not exhibit.has_ticks:
+            axes.set(xticks=[], yticks=[])
+        _name_points(
+            axes,
+            plane,
+            exhibit.classes if len(exhibit.classes) > len(COLOURS) and columns == 1 else [],
+        )
     for axes in grid[len(exhibit.planes) :]:
         axes.set_axis_off()
     for number, axes in enumerate(grid[: len(exhibit.planes)]):
         axes.set_xlabel(
-            shorten(exhibit.axis_labels[0]) if number >= len(exhibit.planes) - columns else ""
+            shorten(exhibit.axis_labels[0], 60) if number >= len(exhibit.planes) - columns else ""
         )
-        axes.set_ylabel(shorten(exhibit.axis_labels[1]) if number % columns == 0 else "")
+        axes.set_ylabel(shorten(exhibit.axis_labels[1], 60) if number % columns == 0 else "")
     if exhibit.planes[-1].shades is not None:
         figure.colorbar(dots, ax=list(grid), label=shorten(exhibit.shade_title), pad=0.02)
     if names:
@@ -80,34 +100,64 @@ def planes(exhibit: Planes) -> Figure:
     return figure
 
 
+def _flat(image: np.ndarray) -> np.ndarray:
+    """A stack of pages is shown as their mean."""
+    return image if image.shape[2:] in ((), (3,)) else image.mean(axis=2)
+
+
 def _draw_points(axes: Any, plane: Plane, columns: int) -> Any:
-    x, y = plane.points.T
-    size = float(np.clip(24000 / len(x), 11, 42)) / columns**0.7
+    """Backwards, so that the first lie on top."""
+    x, y = plane.points[::-1].T
+    size = float(np.clip(24000 / len(x), 9, 42)) / columns**0.7
+    are_many = len(x) > _MOST_VECTORS
     if plane.shades is not None:
-        return axes.scatter(x, y, size, plane.shades, cmap="viridis", linewidths=0)
-    codes = np.zeros(len(x), int) if plane.codes is None else plane.codes
-    looks = [look(code) for code in range(codes.max() + 1)]
-    edge = 0.4 if len(x) <= 1000 else 0
-    dots = axes.scatter(
-        x,
-        y,
-        size,
-        [looks[code][0] for code in codes],
-        linewidths=edge,
-        edgecolors="white",
-        alpha=0.9,
-    )
-    # One collection keeps the shuffled order, so that no class hides the others.
-    shapes = [
-        (m := MarkerStyle(marker)).get_path().transformed(m.get_transform()) for _, marker in looks
-    ]
-    dots.set_paths([shapes[code] for code in codes])
+        shades = plane.shades[::-1]
+        dots = axes.scatter(x, y, size, shades, cmap="viridis", linewidths=0, rasterized=are_many)
+    else:
+        codes = np.zeros(len(x), int) if plane.codes is None else plane.codes[::-1]
+        colours, markers = zip(*map(look, range(codes.max() + 1)), strict=True)
+        edges = {"linewidths": 0 if are_many else 0.4, "edgecolors": "white"}
+        colour = to_rgba_array(colours)[codes]
+        dots = axes.scatter(x, y, size, colour, alpha=0.9, rasterized=are_many, **edges)
+        # One collection keeps the shuffled order, so that no class hides the others.
+        shapes = [(m := MarkerStyle(k)).get_path().transformed(m.get_transform()) for k in markers]
+        dots.set_paths([shapes[code] for code in codes])
+    if plane.ringed is not None:
+        rings = {"facecolors": "none", "edgecolors": INK, "linewidths": 0.4 if are_many else 0.9}
+        axes.scatter(*plane.points[plane.ringed].T, 2.8 * size, rasterized=are_many, **rings)
     if plane.support is not None:
         ring = 0.7 if len(plane.support) <= 200 else 0.3
         axes.scatter(
             *plane.support.T, 2.8 * size, facecolors="none", edgecolors=INK, linewidths=ring
         )
     return dots
+
+
+def _name_points(axes: Any, plane: Plane, classes: list[str]) -> None:
+    """The rows that stand out, and where colours repeat the classes. No name covers another."""
+    names = [(plane.points[place], text, 7) for place, text in plane.named.items()]
+    if plane.codes is not None and classes:
+        members = ((plane.points[plane.codes == code], text) for code, text in enumerate(classes))
+        names += [(np.median(points, axis=0), text, 0) for points, text in members if len(points)]
+    low, reach = plane.points.min(axis=0), np.ptp(plane.points, axis=0)
+    taken: list[tuple[float, float, float]] = []
+    for point, whole, rise in names:
+        (x, y), text = (point - low) / np.where(reach, reach, 1), shorten(whole, 24)
+        half = 0.0042 * len(text)
+        x = float(np.clip(x, half - 0.04, 1.04 - half))
+        if all(abs(x - a) > half + other or abs(y - b) > 0.03 for a, b, other in taken):
+            taken.append((x, y, half))
+            axes.annotate(
+                text,
+                (low[0] + x * reach[0], point[1]),
+                (0, rise),
+                textcoords="offset points",
+                ha="center",
+                va="center",
+                size=7.5,
+                in_layout=False,
+                bbox=None if rise else {"boxstyle": "square,pad=0.1", "fc": "#ffffffbb", "lw": 0},
+            )
 
 
 def _draw_regions(axes: Any, plane: Plane, n_classes: int) -> None:

@@ -12,6 +12,7 @@ from lowdim.report.findings import choice, model
 from lowdim.report.findings.base import Findings
 from lowdim.search.decision import Decision
 from lowdim.views.account import Account
+from lowdim.views.atlas import Atlas
 from lowdim.views.exhibits import Exhibit
 
 
@@ -24,7 +25,9 @@ class Report:
     own_exhibits: list[Exhibit]
     decision: Decision
     study: Findings | None
-    step_notes: list[str]
+    atlas: Atlas
+    data_notes: list[str]  # what was decided in reading and preparing it
+    fit_notes: list[str]
     versions: dict[str, str | None]
     data_hash: str
     places: tuple[Path, Path]  # of the study's files, and of the exported model
@@ -32,6 +35,7 @@ class Report:
     fixing: str | None  # what `auto` chose
     switching: str | None  # to a pretrained encoder
     next_steps: dict[str, str]
+    model_option: str = ""  # for `lowdim predict`, outside a project
     seconds: dict[str, float] = field(default_factory=dict)
 
     @property
@@ -57,8 +61,14 @@ class Report:
 
     @property
     def commands(self) -> dict[str, str]:
-        """By their purposes."""
-        return self._own_steps | self.next_steps
+        """For the page, by their purposes."""
+        verb = "predict" if self.account.role else "transform"
+        using = {f"{verb.capitalize()} new rows": f"lowdim {verb} NEW_FILE{self.model_option}"}
+        return (
+            self.next_steps
+            | self._own_steps
+            | ({} if self.next_steps or self.findings.script else using)
+        )
 
     @property
     def exhibits(self) -> list[Exhibit]:
@@ -66,7 +76,16 @@ class Report:
 
     @property
     def notes(self) -> list[str]:
-        return list(dict.fromkeys(self.step_notes + self._own.notes + self.findings.notes))
+        return list(dict.fromkeys(self.data_notes + self.worries))
+
+    @property
+    def worries(self) -> list[str]:
+        return list(dict.fromkeys(self.fit_notes + self._own.notes + self.findings.notes))
+
+    @property
+    def pointers(self) -> dict[str, str]:
+        """A sentence on the rows that are wrong, and one on the features, by their sections."""
+        return {where: text for where, text in model.pointers(self.account).items() if text}
 
     @property
     def answer(self) -> str:

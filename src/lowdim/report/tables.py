@@ -15,6 +15,7 @@ _TARGETS = ("actual", "predicted", "prediction", "low", "high")
 SHARES = re.compile(
     r"accuracy|variance|precision|recall|ndcg|f1|_ari|silhouette|auc|r2|observed|coverage"
 )
+LEAST_SECONDS = 0.05  # that a report shows; a shorter time is mostly noise
 _FORMULA = re.compile(r"\s*([=@]|[-+](?![\d.]*$))|[\t\r]")
 
 

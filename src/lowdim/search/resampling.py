@@ -60,6 +60,7 @@ def pooled(
         scores=joined("scores"),
         probabilities=joined("probabilities"),
         groups=rows if groups is None else groups[rows],
+        rows=rows,
         rounds=len(rows) // len(np.unique(rows)),
     )
 

@@ -28,9 +28,10 @@ def run(job: Job) -> None:
     save_json(job.staging / paths.METRICS, found.metrics)
     for name, (path, columns) in _PLOTS.items():
         save_csv(job.staging / path, found.tables.get(name, []), columns)
-    for name in ("predictions", "selected", "outliers", "candidates"):
+    for name in ("predictions", "importance", "selected", "outliers", "candidates"):
         save_csv(job.folder / f"{name}.csv", found.tables.get(name, []))
     job.save("metrics", rounded_metrics(found.metrics))
     job.save("account", found.account)
+    job.save("scene", found.scene)
     job.save("exhibits", found.exhibits)
     job.seconds["predict"] = found.predict_seconds

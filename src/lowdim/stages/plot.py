@@ -18,7 +18,10 @@ from lowdim.search.decision import Decision
 from lowdim.stages.job import Job
 from lowdim.startup import side_by_side
 from lowdim.storage.files import write_text
+from lowdim.views.atlas import atlas_of
 from lowdim.views.viewer import Viewer
+
+_OF_THE_DATA = ("download", "prepare", "cache")
 
 
 def run(job: Job) -> None:
@@ -27,9 +30,11 @@ def run(job: Job) -> None:
         decision, dataset = workspace.load("choose", "decision"), stored.dataset(workspace)
         tasks: list[Any] = [_page_class, partial(_commands, workspace, decision, dataset)]
         Page, commands = side_by_side(tasks, resources.current().n_jobs)
-    records = [r for name in STAGES if name != job.stage.name and (r := workspace.record(name))]
+    records = {
+        name: r for name in STAGES if name != job.stage.name and (r := workspace.record(name))
+    }
     viewer = Viewer(dataset, workspace.load("prepare", "recipe"))
-    study = workspace.load("study", "result")
+    study, scene = workspace.load("study", "result"), workspace.load("evaluate", "scene")
     report = Report(
         params=params,
         read=f"Read {viewer.dataset.describe()}.",
@@ -38,17 +43,23 @@ def run(job: Job) -> None:
         own_exhibits=workspace.load("evaluate", "exhibits"),
         decision=decision,
         study=study and explain(study, viewer),
-        step_notes=[note for record in records for note in record.notes],
+        atlas=atlas_of(viewer, study.in_scene(scene) if study else scene),
+        data_notes=[
+            note for name, r in records.items() if name in _OF_THE_DATA for note in r.notes
+        ],
+        fit_notes=[
+            note for name, r in records.items() if name not in _OF_THE_DATA for note in r.notes
+        ],
         versions={"lowdim": __version__}
-        | {name: v for record in records for name, v in record.stamp["libraries"].items()},
+        | {name: v for record in records.values() for name, v in record.stamp["libraries"].items()},
         data_hash=(workspace.folder("download") / "hash.txt").read_text(),
         places=(paths.STUDY_TABLES, Path("model.skops")),
         **commands,
     )
     page = Page(report)
     job.note(*page.notes)
-    for name, png in page.figures.items():
-        (job.staging / paths.FIGURES / f"{name}.png").write_bytes(png)
+    for name, content in page.figures.items():
+        (job.staging / paths.FIGURES / name).write_bytes(content)
     write_text(job.staging / paths.REPORT, page.html())
     write_text(job.folder / "summary.txt", report.summary())
 

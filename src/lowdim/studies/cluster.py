@@ -8,22 +8,31 @@ import numpy as np
 from annotated_types import Ge, MinLen
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
+from lowdim.datasets.treatments import nonzero
 from lowdim.errors import Cure, LowdimError
 from lowdim.evaluation import kmeans
+from lowdim.evaluation.noise import count_above_noise
 from lowdim.evaluation.scores import Table, sample_of
-from lowdim.numerics.blocks import dense, rows_per_block
+from lowdim.numerics.blocks import Rows, dense, rows_per_block
+from lowdim.numerics.moments import column_moments
 from lowdim.pipeline import modelling
-from lowdim.pipeline.preparing import Prepared
-from lowdim.pipeline.spec import Spec
+from lowdim.pipeline.catalogue import built_in_config
+from lowdim.pipeline.placing import place
+from lowdim.pipeline.preparing import Prepared, Sides
+from lowdim.pipeline.spec import Method, Spec
+from lowdim.reducers.components import is_share
 from lowdim.search.choosing import elbow
 from lowdim.search.dimensions import reducer_traits
 from lowdim.search.points import run_points
 from lowdim.search.setting import Setting
 from lowdim.studies.base import Study
 from lowdim.studies.results import Clustering, ClusterResult
-from lowdim.views import planes
+from lowdim.views.viewer import Viewer
 
 _SILHOUETTE_ROWS = 2000
+_HARMLESS = 10  # dimensions, of which a few faint ones may be all that sets a small cluster apart
+_MOST_TYPICAL, _MOST_MARKERS = 10, 5
+_LEAST_LEAD = 0.1  # standard deviations
 _Count = Annotated[int, Ge(1)]
 
 
@@ -48,7 +57,12 @@ class Cluster(Study):
         prepared, method = setting.prepared, setting.method
         ks = self._counts(len(prepared.split.train))
         reduced = modelling.reduce(method, prepared.features, None)
-        rows = reduced.rows.filled()
+        n_offered = reduced.rows.train.shape[1]
+        count = _count(method, prepared.features.train, n_offered)
+        sides = Sides(
+            *(X if count == n_offered else X[:, :count] for X in vars(reduced.rows).values())
+        )
+        rows = sides.filled()
         fits = {k: partial(_point, k, self.n_init, method.seed) for k in ks}
         classes = {} if prepared.dataset.class_labels is None else vars(prepared.labels)
         points = run_points(fits, (rows, classes), setting.checkpoints)
@@ -56,23 +70,26 @@ class Cluster(Study):
         found = [clustering for _, clustering in points.values()]
         best = max(found, key=lambda c: -2 if c.silhouette is None else c.silhouette)
         centres, used = points[self.n_clusters or best.k]
-        members = {side: kmeans.assign(X, centres)[0] for side, X in rows.items()}
-        mean_pictures = scatter = None
-        if pictures := prepared.dataset.layout.picture_shape:
-            mean_pictures = kmeans.mean_rows(prepared.features.train, members["train"], used.k)
-        two_pixels = pictures and reducer_traits(method).keeps_features
-        if centres.shape[1] > 1 and not two_pixels:
-            scatter = planes.scatter("", rows["train"], members["train"], np.arange(used.k))
+        assigned = {side: kmeans.assign(X, centres) for side, X in rows.items()}
+        members, train = np.full(len(prepared.dataset), -1), prepared.split.train
+        for side, (nearest, _) in assigned.items():
+            members[getattr(prepared.split, side)] = nearest
+        central = train[np.argsort(assigned["train"][1], kind="stable")]
+        means = kmeans.mean_rows(prepared.features.train, members[train], used.k)
         return ClusterResult(
             clusterings=found,
             best=best,
             used=used,
             elbow=ks[elbow(ks, [c.mean_distance for c in found])] if len(ks) > 2 else None,
-            n_components=centres.shape[1],
+            n_components=count,
+            n_offered=n_offered,
             assignments=_assignments(prepared, members),
-            sizes=np.bincount(members["train"], minlength=used.k),
-            mean_pictures=mean_pictures,
-            scatter=scatter,
+            members=members,
+            sizes=np.bincount(members[train], minlength=used.k),
+            typical=[central[members[central] == k][:_MOST_TYPICAL] for k in range(used.k)],
+            markers=_markers(prepared, means),
+            mean_pictures=means if prepared.dataset.layout.picture_shape else None,
+            places=place(prepared, reduced.reducer.estimator, sides, train[:0]),
             recipe=prepared.recipe,
             notes=reduced.reducer.notes,
         )
@@ -85,6 +102,29 @@ class Cluster(Study):
                 Cure("lower {}", "study.n_clusters" if max(ks) == self.n_clusters else "study.k"),
             )
         return sorted(ks)
+
+
+def _count(method: Method, features: Rows, n_offered: int) -> int:
+    """The usual share of the variance is mostly noise in wide data, and noise hides clusters."""
+    size, usual = "n_components", built_in_config("reducer", method.reducer.name)
+    is_usual = is_share(wanted := method.reducer.options.get(size)) and wanted == usual.get(size)
+    if not is_usual or n_offered <= _HARMLESS or not reducer_traits(method).nested:
+        return n_offered
+    return min(max(count_above_noise(features, method.seed), _HARMLESS), n_offered)
+
+
+def _markers(prepared: Prepared, means: np.ndarray) -> list[list[str]]:
+    """By how many standard deviations their mean in a cluster is above that of all rows."""
+    viewer = Viewer(prepared.dataset, prepared.recipe)
+    if viewer.shape or viewer.is_an_embedding:
+        return [[] for _ in means]
+    columns = column_moments(prepared.features.train)
+    leads = (means - columns.mean) / nonzero(np.sqrt(columns.scatter / columns.count))
+    highest = np.argsort(-leads, axis=1, kind="stable")[:, :_MOST_MARKERS]
+    return [
+        [viewer.names[f] for f in best if lead[f] > _LEAST_LEAD]
+        for best, lead in zip(highest, leads, strict=True)
+    ]
 
 
 def _point(k: int, n_init: int, seed: int, shared: Any) -> tuple[np.ndarray, Clustering]:
@@ -104,10 +144,10 @@ def _point(k: int, n_init: int, seed: int, shared: Any) -> tuple[np.ndarray, Clu
     return centres, Clustering(k, float(distances.mean()), silhouette, ari)
 
 
-def _assignments(prepared: Prepared, members: dict[str, np.ndarray]) -> Table:
+def _assignments(prepared: Prepared, members: np.ndarray) -> Table:
     table = []
-    for side, clusters in members.items():
-        heading, names = prepared.dataset.row_names(getattr(prepared.split, side))
-        pairs = zip(names, clusters.tolist(), strict=True)
+    for side in ("train", "test"):
+        heading, names = prepared.dataset.row_names(rows := getattr(prepared.split, side))
+        pairs = zip(names, members[rows].tolist(), strict=True)
         table += [{heading: name, "set": side, "cluster": cluster} for name, cluster in pairs]
     return table

@@ -3,7 +3,7 @@
 They stand apart from the studies, so that drawing a report loads no estimator.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,7 +14,7 @@ from lowdim.evaluation.scores import Table
 from lowdim.evaluation.tasks import Score
 from lowdim.pipeline.spec import Method, Recommendation
 from lowdim.search.outcomes import Standing
-from lowdim.views.exhibits import Plane
+from lowdim.views.scene import Places, Scene
 
 Option: TypeAlias = tuple[str, str]  # a config group, and an option in it
 
@@ -32,6 +32,10 @@ class StudyResult:
     def files(self) -> dict[str, bytes]:
         """To write beside its tables, by name."""
         return {}
+
+    def in_scene(self, scene: Scene) -> Scene:
+        """The map, with what the study adds to it."""
+        return scene
 
     def recommended(self) -> Recommendation:
         """Empty if the study recommends nothing."""
@@ -202,15 +206,24 @@ class ClusterResult(StudyResult):
     used: Clustering  # to assign the rows
     elbow: int | None
     n_components: int
+    n_offered: int  # by the reducer, of which the rest hold only noise
     assignments: Table
+    members: np.ndarray  # of each row of the data set, or -1
     sizes: np.ndarray  # of the clusters, in training rows
+    typical: list[np.ndarray]  # of each cluster, the training rows nearest to its centre
+    markers: list[list[str]]  # of each cluster, the features that are highest in it
     mean_pictures: np.ndarray | None  # as features, if the rows are images
-    scatter: Plane | None
+    places: Places
     notes: list[str]
     recipe: Recipe
 
     def metrics(self) -> dict[str, Any]:
-        return {"recommended_k": self.best.k, "elbow_k": self.elbow} | self.used.row()
+        found = {"recommended_k": self.best.k, "elbow_k": self.elbow}
+        return found | self.used.row() | {"n_components": self.n_components}
+
+    def in_scene(self, scene: Scene) -> Scene:
+        leading = [names[0] for names in self.markers if names] or scene.leading
+        return replace(scene, places=self.places, clusters=self.members, leading=leading)
 
     def tables(self) -> dict[str, Table]:
         rows = [clustering.row() for clustering in self.clusterings]

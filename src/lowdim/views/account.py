@@ -16,3 +16,5 @@ class Account:
     neglects_rare_classes: bool = False  # it could weigh them up, as its metric does
     kept: str = ""  # the dimensions, in words
     selected: list[str] = field(default_factory=list)
+    misses: dict[str, tuple[int, int]] = field(default_factory=dict)  # wrong and all, by their rows
+    leading: list[str] = field(default_factory=list)  # the features that drive it most

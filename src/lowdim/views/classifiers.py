@@ -33,25 +33,26 @@ def confusion_matrix(counts: np.ndarray, classes: np.ndarray, report: Table) -> 
         row_title="actual",
         column_title="predicted",
         scale_title="share of the actual class",
+        selects_rows=True,
     )
 
 
 def mistakes(
-    classifier: Any, viewer: Viewer, test: np.ndarray, reduced: Rows, predictions: Table
+    classifier: Any, viewer: Viewer, test: np.ndarray, reduced: Rows, predicted: np.ndarray
 ) -> Exhibit | None:
-    wrong = np.flatnonzero([row["actual"] != row["predicted"] for row in predictions])
+    wrong = np.flatnonzero(viewer.dataset.labels_at(test) != predicted)
     if not len(wrong):
         return None
     rows, measure = taken(reduced, wrong), "probability"
     if (shares := fitting.probabilities(classifier, rows)) is not None:
-        said = np.array([predictions[i]["predicted"] for i in wrong])
-        scores: Any = fitting.of_predicted(classifier, shares, said)
+        scores: Any = fitting.of_predicted(classifier, shares, predicted[wrong])
     elif (scores := fitting.margins(classifier, rows)) is not None:
         measure = "margin"
     else:
         return None
     worst = np.argsort(-scores, kind="stable")[:GALLERY_WIDTH]
-    table = [predictions[wrong[i]] | {measure: float(scores[i])} for i in worst]
+    said = {"predicted": predicted[wrong[worst]].tolist(), measure: scores[worst].tolist()}
+    table = viewer.listed(test[wrong[worst]], **said)
     text: dict[str, Any] = {
         "name": "mistakes",
         "title": "Most confident mistakes",
@@ -74,5 +75,6 @@ def loss(classifier: Any) -> Exhibit | None:
         title="Loss",
         caption="The training loss after each pass over the training rows.",
         table=[{"epoch": e, "loss": value} for e, value in zip(epochs, losses, strict=True)],
+        is_detail=True,
         charts=[Chart("epoch", "loss", [Series("", list(epochs), losses)], log_y=steep)],
     )

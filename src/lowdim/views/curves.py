@@ -7,6 +7,7 @@ from lowdim.evaluation.statistics import wilson
 from lowdim.views.exhibits import Chart, Curves, Exhibit, Series
 
 _MOST_CLASSES, _MOST_STEPS, _MOST_BINS = 10, 2000, 10
+_LEAST_TO_CALIBRATE = 60  # rows; with fewer, the band would fill the picture
 _DIAGONAL = Series("", [0.0, 1.0], [0.0, 1.0], look="guide")
 
 
@@ -35,6 +36,7 @@ def ranking(predictions: Predictions, classes: np.ndarray, rows: str) -> Exhibit
         title="ROC and precision-recall",
         caption=f"{rows}: finding {subject}, as the threshold moves.",
         table=table,
+        is_detail=True,
         charts=[
             Chart("share of the other rows taken for it", "recall", [*roc, _DIAGONAL]),
             Chart("recall", "precision", precision),
@@ -43,9 +45,9 @@ def ranking(predictions: Predictions, classes: np.ndarray, rows: str) -> Exhibit
 
 
 def calibration(predictions: Predictions, classes: np.ndarray, rows: str) -> Exhibit | None:
-    if (shares := predictions.probabilities) is None:
-        return None
     n = len(predictions) // predictions.rounds
+    if (shares := predictions.probabilities) is None or n < _LEAST_TO_CALIBRATE:
+        return None
     named = np.full(n, predictions.positive) if len(classes) == 2 else predictions.predicted[:n]
     said, came_true = shares[np.arange(n), named], predictions.actual[:n] == named
     n_bins = int(np.clip(n // 20, 2, _MOST_BINS))
@@ -64,6 +66,7 @@ def calibration(predictions: Predictions, classes: np.ndarray, rows: str) -> Exh
         caption=f"{rows}, by their probability of {subject}. A true probability lies on the "
         "diagonal. The band is a 95% interval.",
         table=table,
+        is_detail=True,
         charts=[
             Chart("probability", "share that came true", [Series("", x, y, low, high), _DIAGONAL])
         ],

@@ -16,6 +16,7 @@ class Exhibit:
     title: str
     caption: str
     table: Table = field(default_factory=list)
+    is_detail: bool = False  # it follows the map; the evidence comes before
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,24 @@ class Chart:
 @dataclass(frozen=True, kw_only=True)
 class Curves(Exhibit):
     charts: list[Chart]
+    stacked: bool = False  # on one x axis
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bars(Exhibit):
+    measure: str
+    labels: list[str]
+    values: list[float]
+    remarks: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shades(Exhibit):
+    """A value for each pixel, beside the usual picture."""
+
+    measure: str
+    values: np.ndarray
+    usual: np.ndarray
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +82,7 @@ class HeatMap(Exhibit):
     texts: list[list[str]]
     signed: bool = False
     outlined: tuple[int, int] | None = None
+    selects_rows: bool = False  # a cell stands for the test rows of two classes
 
 
 @dataclass(frozen=True)
@@ -89,6 +109,8 @@ class Plane:
     regions: np.ndarray | None = None
     margins: np.ndarray | None = None  # the margins are where this is 1
     support: np.ndarray | None = None
+    named: dict[int, str] = field(default_factory=dict)  # by their places in `points`
+    ringed: np.ndarray | None = None  # places of the rows that the model got wrong
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,3 +120,4 @@ class Planes(Exhibit):
     axis_labels: tuple[str, str] = ("component 1", "component 2")
     columns: int = 1
     shade_title: str = ""
+    has_ticks: bool = True

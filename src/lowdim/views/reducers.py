@@ -37,14 +37,23 @@ def variance(reducer: Any, n_components: int) -> Exhibit | None:
             log_y=min(shares) < max(shares) / 100,
         ),
     ]
-    return Curves(name="variance", title="Variance", caption=caption, table=table, charts=charts)
+    return Curves(
+        name="variance",
+        title="Variance",
+        caption=caption,
+        table=table,
+        is_detail=True,
+        charts=charts,
+    )
 
 
 def components(reducer: Any, viewer: Viewer) -> Exhibit | None:
-    axes = getattr(reducer, "components_", None)
-    if axes is None:
+    """With labels, a few features of many would pass for those that tell the labels apart."""
+    axes, has_labels = _axes(reducer, viewer), viewer.dataset.labels is not None
+    shows_all = viewer.shape or viewer.axis is not None or len(viewer.names) <= MOST_NAMED
+    if axes is None or (has_labels and not shows_all):
         return None
-    text: dict[str, Any] = {"name": "components", "title": "Components"}
+    text: dict[str, Any] = {"name": "components", "title": "Components", "is_detail": has_labels}
     if viewer.shape:
         axes = axes[: 2 * GALLERY_WIDTH]
         shades = 0.5 + 0.5 * axes / np.abs(axes).max(axis=1, keepdims=True)
@@ -55,7 +64,8 @@ def components(reducer: Any, viewer: Viewer) -> Exhibit | None:
         strips = strips_of(shades.reshape(-1, *viewer.shape), numbers)
         return Gallery(strips=strips, caption=caption, table=table, **text)
     axes, names = axes[:8], viewer.names
-    strongest = np.sort(np.argsort(-np.abs(axes).max(axis=0), kind="stable")[:MOST_NAMED])
+    is_whole = viewer.axis is not None or len(names) <= MOST_NAMED
+    strongest = np.arange(len(names)) if is_whole else np.array(_strongest(axes, MOST_NAMED))
     table = [
         {"feature": names[f]} | {f"component_{c + 1}": axes[c, f] for c in range(len(axes))}
         for f in strongest
@@ -70,7 +80,7 @@ def components(reducer: Any, viewer: Viewer) -> Exhibit | None:
             **text,
         )
     if len(strongest) < len(names):
-        caption += f" These are the {len(strongest)} strongest of {len(names):,}."
+        caption += f" Of {len(names):,}, these are the strongest in each."
     return HeatMap(
         values=axes[:, strongest].T,
         texts=[[f"{value:z.2f}" for value in row] for row in axes[:, strongest].T],
@@ -86,11 +96,31 @@ def components(reducer: Any, viewer: Viewer) -> Exhibit | None:
     )
 
 
+def weightiest(reducer: Any, viewer: Viewer, count: int) -> list[str]:
+    """The features that weigh most in the first components, if features have telling names."""
+    if (axes := _axes(reducer, viewer)) is None or viewer.shape or viewer.axis is not None:
+        return []
+    return [viewer.names[feature] for feature in _strongest(axes[:3], count)]
+
+
+def _axes(reducer: Any, viewer: Viewer) -> np.ndarray | None:
+    """Its weights on the features, if it has any, and if they mean something."""
+    axes = dense(getattr(reducer, "components_", ()))
+    return axes if axes.shape[1:] == (len(viewer.names),) and not viewer.is_an_embedding else None
+
+
+def _strongest(axes: np.ndarray, count: int) -> list[int]:
+    """Equally many for each axis, in the order of the axes."""
+    ranked = np.argsort(-np.abs(axes), axis=1, kind="stable")[:, : -(-count // len(axes))]
+    return list(dict.fromkeys(ranked.ravel().tolist()))[:count]
+
+
 def selection(reducer: Any, viewer: Viewer) -> Exhibit:
     names, measure = viewer.names, "F statistic" if reducer.ranking == "f" else "importance"
     return Exhibit(
         name="selected",
         title="Selected features",
+        is_detail=True,
         caption=f"By their {measure} on the training rows. Of features that vary together, other "
         "rows could well pick others.",
         table=[
@@ -112,6 +142,7 @@ def reconstructions(reducer: Any, viewer: Viewer, reduced: Rows, features: Rows)
         {"original": originals, "restored": restored},
         name="reconstructions",
         title="Reconstructions",
+        is_detail=True,
         caption=f"Originals, and what {reduced.shape[1]:,} dimensions keep of them.",
         table=[{"example": i, "mse": float(error)} for i, error in enumerate(errors, 1)],
     )

@@ -1,6 +1,7 @@
 """Show feature rows as the user knows them: as pictures, or else as curves."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,11 @@ from lowdim.datasets.dataset import Dataset
 from lowdim.datasets.recipe import Recipe
 from lowdim.datasets.spectra import positions_in
 from lowdim.numerics.blocks import dense
-from lowdim.views.exhibits import Chart, Curves, Exhibit, Gallery, Series, Strip
+from lowdim.views.exhibits import Chart, Curves, Exhibit, Gallery, Series, Strip, Table
 
 GALLERY_WIDTH = 10
+_THUMBNAIL, _MOST_PIXELS = 64, 10_240_000
+_MOST_LISTED_ASIDES = 3
 MOST_NAMED = 24  # features; more are shown as a curve, or only the strongest
 
 
@@ -24,11 +27,47 @@ class Viewer:
     def shape(self) -> list[int] | None:
         return self.dataset.layout.picture_shape
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return self.recipe.feature_names(self.dataset.layout, self.dataset.level_names)
 
     @property
+    def categories(self) -> dict[int, str]:
+        """For each feature that stands for a level, the name of its column."""
+        sources, first = self.recipe.source_columns(), len(self.recipe.offset)
+        names = self.dataset.layout.names or []
+        return {feature: names[sources[feature]] for feature in range(first, len(sources))}
+
+    @property
+    def has_an_embedding(self) -> bool:
+        """A column of vectors may also be a spectrum."""
+        return bool(self.dataset.layout.embedding) and self.axis is None
+
+    @property
+    def is_an_embedding(self) -> bool:
+        """Whether that is all there is."""
+        return self.has_an_embedding and self.dataset.layout.embedding == [
+            0,
+            self.recipe.n_features,
+        ]
+
+    @property
+    def thumbnail_size(self) -> tuple[int, int] | None:
+        """The height and width of a row's picture on the map, if it has one."""
+        previews = self.dataset.previews
+        shape = previews.shape[1:] if previews is not None and previews.ndim > 1 else self.shape
+        if not shape:
+            return None
+        shrink = min(_THUMBNAIL / max(shape[:2]), 1)
+        return max(round(shape[0] * shrink), 1), max(round(shape[1] * shrink), 1)
+
+    @property
+    def most_pictures(self) -> int | None:
+        """That a report can hold."""
+        size = self.thumbnail_size
+        return size and _MOST_PIXELS // (max(size[0], 32) * max(size[1], 32))
+
+    @cached_property
     def axis(self) -> np.ndarray | None:
         """Each feature's wavelength or the like, if all are one spectrum."""
         layout, width = self.dataset.layout, self.recipe.n_features
@@ -78,6 +117,29 @@ class Viewer:
         """A table's column with the start of each row's text, if the rows have text."""
         previews = self.dataset.previews
         return {} if previews is None or previews.ndim > 1 else {"text": previews[rows].tolist()}
+
+    def spectra_of(self, rows: np.ndarray) -> np.ndarray:
+        """As measured, with the gaps filled."""
+        values, fill = dense(self.dataset.rows[rows]).astype(float), self.recipe.fill
+        return values if fill is None else np.where(np.isnan(values), fill, values)
+
+    def listed(self, rows: np.ndarray, **columns: Any) -> Table:
+        """Each row's name and label, then `columns`, then what else tells one which row it is."""
+        heading, names = self.dataset.row_names(rows)
+        labels = self.dataset.labels_at(rows)
+        cells = (
+            ({} if labels is None else {"actual": labels.tolist()}) | columns | self.texts_of(rows)
+        )
+        cells = {"id" if heading in cells else heading: names} | cells
+        for name, values in list(self.dataset.asides.items())[:_MOST_LISTED_ASIDES]:
+            cells.setdefault(name, values[rows].tolist())
+        return [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]
+
+    def captions(self, rows: np.ndarray, firsts: list[str]) -> list[str]:
+        """For pictures: a first line, and then each one's label, or else its name."""
+        labels = self.dataset.labels_at(rows)
+        seconds = self.dataset.row_names(rows)[1] if labels is None else labels.tolist()
+        return [f"{first}\n{second}".strip() for first, second in zip(firsts, seconds, strict=True)]
 
     def side_by_side(self, versions: dict[str, np.ndarray], **text: Any) -> Exhibit:
         """Versions of the same few rows."""

@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from lowdim.datasets.dataset import as_texts
 from lowdim.datasets.limits import MOST_COLUMNS
@@ -63,11 +64,12 @@ class Columns:
     def text(self, column: int) -> Texts:
         return Texts(self.cells(column))
 
-    def strings(self, column: int) -> np.ndarray:
+    def strings(self, column: int, longest: int | None = None) -> np.ndarray:
         """For IDs and texts."""
         cells = self.cells(column)
-        parts = (cells[part].to_pylist() for part in spans(len(cells), 2**16))
-        return np.concatenate(list(map(as_texts, parts)))
+        parts = (cells[part] for part in spans(len(cells), 2**16))
+        cut = (pc.utf8_slice_codeunits(part, 0, longest) for part in parts)
+        return np.concatenate([as_texts(part.to_pylist()) for part in cut])
 
     def labels(self, column: int) -> np.ndarray:
         text = self.text(column)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from lowdim.datasets.dataset import EXCERPT
 from lowdim.datasets.in_memory import InMemory
 from lowdim.datasets.labels import as_text, one_spelling, per_row
 from lowdim.datasets.parts import TURN, Part
@@ -16,6 +17,9 @@ from lowdim.datasets.tables.summaries import without_summaries
 from lowdim.datasets.tables.turning import names_features
 from lowdim.datasets.tables.values import Texts
 from lowdim.errors import Cure, LowdimError, listing
+from lowdim.numerics.resources import MB
+
+_ASIDE_BYTES = 16 * MB  # beyond the 15 that each cell of an array of text has anyway
 
 
 @dataclass(frozen=True)
@@ -29,18 +33,22 @@ class Labelled:
     match: Match | None = None
     position: dict[str, int] = field(default_factory=dict)  # of the training table's columns
 
-    def strings(self, name: str) -> np.ndarray | None:
+    def strings(self, name: str, longest: int | None = None) -> np.ndarray | None:
         """A column of the table, or else of the label file."""
         if name in self.position:
-            return self.table.strings(self.position[name])
+            return self.table.strings(self.position[name], longest)
         for source in (self.table, self.sheet):
             if source and source.headings and name in source.names:
-                return source.strings(source.names.index(name))
+                return source.strings(source.names.index(name), longest)
         return None
 
-    def as_part(self, whole: Columns, id_column: str | None, subjects: Iterable[str]) -> Part:
+    def as_part(
+        self, whole: Columns, id_column: str | None, subjects: Iterable[str], asides: list[str]
+    ) -> Part:
         """`whole` is the table with its rows that have no label."""
         found = {name: self.strings(name) for name in {*subjects, id_column or ""}}
+        longest = min(EXCERPT, 15 + _ASIDE_BYTES // (len(self.table) * len(asides) or 1))
+        shown = {name: self.strings(name, longest) for name in asides}
         return Part(
             np.isin(whole.rows, self.table.rows),
             self.labels,
@@ -48,6 +56,7 @@ class Labelled:
             {name: values for name in subjects if (values := found[name]) is not None},
             self.table.rows + 1,
             self.table.notes,
+            {name: values for name, values in shown.items() if values is not None},
         )
 
 

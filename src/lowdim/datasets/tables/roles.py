@@ -16,7 +16,7 @@ from lowdim.datasets.tables.values import Array, Texts, as_strings, is_text, mat
 NUMBER, CATEGORY = "number", "category"
 # The other roles are reasons to set a column aside.
 EMPTY, INDEX, ID, DATES, TEXT = "empty", "index", "ID", "dates", "free text"
-ANNOTATION, QUANTITY = "annotation", "numbers with text"
+ANNOTATION, QUANTITY, CONSTANT = "annotation", "numbers with text", "constant"
 NESTED = "bytes, records or uneven lists"
 
 REPEATING = (ID, SERIAL, TEXT)  # rows that share such a value belong together

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lowdim.datasets.dataset import Layout
+from lowdim.datasets.dataset import MOST_ASIDES, Layout
 from lowdim.datasets.order import order_columns, set_aside_note
 from lowdim.datasets.tables import roles
 from lowdim.datasets.tables.columns import Columns
 from lowdim.datasets.tables.features import Features, levels_of, read_features
 from lowdim.datasets.tables.labelling import Labelled
 from lowdim.errors import Cure, LowdimError, advise, listing, spell
+from lowdim.numerics.blocks import map_blocks
 
 _FEATURES = (roles.NUMBER, roles.CATEGORY)
 _IDLE, _MOST_IDLE = 0.98, 10  # a share of the rows; columns
@@ -34,6 +35,7 @@ class Selection:
     layout: Layout
     features: Features
     ids: list[str]  # the columns that name rows or subjects, also in the label file
+    asides: list[str]  # those to show beside a row
     notes: list[str]
 
 
@@ -52,6 +54,11 @@ def select(train: Labelled, wishes: Wishes, missing: Sequence[str]) -> Selection
     all_text = replace(wishes, text=True)
     if wishes.text is None and _say_little(matrix) and _texts(table, found, wanted, all_text):
         return select(train, all_text, missing)
+    if texts and (idle := {columns[i] for i in _constant(matrix)} - kept):
+        found |= dict.fromkeys(idle, roles.CONSTANT)  # or the model would need more than the text
+        columns = [column for column in columns if column not in idle]
+        levels = {column: known for column, known in levels.items() if column not in idle}
+        matrix = read_features(table, columns, levels, missing)
 
     unused = (column for column in wanted if found[column] not in _FEATURES)
     aside = [f"{names[c]} ({found[c]})" for c in unused if _is_worth_a_word(table, c, found[c])]
@@ -86,7 +93,8 @@ def select(train: Labelled, wishes: Wishes, missing: Sequence[str]) -> Selection
         notes.append(f"{n_missing:,} missing number(s) are filled with their training means.")
     if len(texts) == 1 and not columns:
         del found[texts[0]]  # its repeats are copies of whole rows
-    return Selection(layout, matrix, _by_subject(train, found), notes)
+    shown = _to_show(train, found, wishes, layout)
+    return Selection(layout, matrix, _by_subject(train, found), shown, notes)
 
 
 def _roles(train: Labelled, wishes: Wishes) -> tuple[dict[int, str], list[int], set[int]]:
@@ -140,6 +148,28 @@ def _say_little(features: Features) -> bool:
     if rows.shape[1] > _MOST_IDLE:
         return False
     return all(np.unique(c, return_counts=True)[1].max() > _IDLE * len(rows) for c in rows.T)
+
+
+def _constant(features: Features) -> np.ndarray:
+    rows = features.rows
+    alike = map_blocks(lambda block: (block == rows[:1]).all(axis=0), rows)
+    return np.flatnonzero(np.all(list(alike), axis=0))
+
+
+def _to_show(train: Labelled, found: dict[int, str], wishes: Wishes, layout: Layout) -> list[str]:
+    """The group, then free text. A column that the user dropped stays out of the report too."""
+    names, sheet = train.table.names, train.sheet
+    dropped = {names.get(name) for name in wishes.drop}
+    mute = (*_FEATURES, roles.EMPTY, roles.NESTED, roles.CONSTANT, roles.INDEX)
+    own = [column for column, role in found.items() if role not in mute and column not in dropped]
+    shown = [names[column] for column in sorted(own, key=lambda c: found[c] != roles.TEXT)]
+    if sheet and sheet.headings and train.match:
+        others = (c for c in range(min(len(sheet.names), 50)) if c != train.match.key)
+        shown += [sheet.names[c] for c in others if (sheet.strings(c) != train.labels).any()]
+    said = {layout.id_column, *layout.text_columns, *wishes.drop}
+    return [name for name in dict.fromkeys([wishes.group, *shown]) if name and name not in said][
+        :MOST_ASIDES
+    ]
 
 
 def _widest_vector(table: Columns, columns: list[int]) -> list[int] | None:

@@ -73,7 +73,9 @@ class Table(UsersSource):
             found.append(features_like(test[1].table, test[1].position, layout))
 
         subjects = chosen.ids if column is None else [column]
-        parts = [side.as_part(whole, layout.id_column, subjects) for whole, side in sides]
+        parts = [
+            side.as_part(whole, layout.id_column, subjects, chosen.asides) for whole, side in sides
+        ]
         matches = [side.match for _, side in sides[: 1 if self.test_label else 2] if side.match]
         parts[0].notes.extend(chosen.notes + (file.unused_notes(matches) if file else []))
         rows = joined_rows([features.rows for features in found])

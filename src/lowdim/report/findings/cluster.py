@@ -1,10 +1,14 @@
 """Clusters, in words and pictures."""
 
+from typing import Any
+
+from lowdim.errors import Cure, advise
 from lowdim.report.findings.base import Findings
 from lowdim.studies.results import ClusterResult
-from lowdim.views.exhibits import Chart, Curves, Exhibit, Gallery, Planes, Series, Table
+from lowdim.views.exhibits import Chart, Curves, Exhibit, Gallery, Series, Strip, Table
 from lowdim.views.viewer import Viewer, strips_of
 
+_MOST_DRAWN, _MOST_LISTED = 30, 3  # clusters; rows of each
 _WEAK_SILHOUETTE = 0.25  # Kaufman and Rousseeuw's bound for "no substantial structure"
 
 
@@ -16,11 +20,20 @@ def explain(result: ClusterResult, viewer: Viewer) -> Findings:
     detail += f" The elbow is at {elbow}." if elbow else ""
     if (ari := used.ari.get("test", used.ari.get("train"))) is not None:
         detail += f" With {used.k} clusters, the ARI against the labels is {ari:.3f}; chance is 0."
+    if result.n_components < result.n_offered:
+        cause = (
+            f" Of the reducer's {result.n_offered:,} dimensions, the rest hold no more than noise."
+        )
+        detail += advise(cause, Cure("to choose otherwise, set {}", "reducer.n_components"))
     marks: dict[str, float] = {f"elbow: {elbow}": elbow} if elbow else {}
     return Findings(
         headline + (", but they are not clearly apart." if weak else "."),
         detail,
-        [_curves(result.tables()["cluster"], marks, best.k), *_pictures(result, viewer)],
+        [
+            _curves(result.tables()["cluster"], marks, best.k),
+            _overview(result, viewer),
+            _typical(result, viewer),
+        ],
     )
 
 
@@ -40,30 +53,35 @@ def _curves(table: Table, elbow_mark: dict[str, float], best: int) -> Exhibit:
     )
 
 
-def _pictures(result: ClusterResult, viewer: Viewer) -> list[Exhibit]:
-    exhibits: list[Exhibit] = []
-    table = [{"cluster": i, "rows": int(n)} for i, n in enumerate(result.sizes)]
-    names = [f"cluster {i}" for i in range(len(table))]
-    if result.mean_pictures is not None:
-        means = viewer.pictures(result.mean_pictures[:60])
-        exhibits.append(
-            Gallery(
-                name="cluster_centres",
-                title="Cluster centres",
-                caption="The mean of each cluster's training images.",
-                table=table,
-                strips=strips_of(means, names[:60]),
-            )
-        )
-    if result.scatter:
-        exhibits.append(
-            Planes(
-                name="cluster_scatter",
-                title="The clusters",
-                caption="Training rows in the first two dimensions, by cluster.",
-                table=table,
-                planes=[result.scatter],
-                classes=names,
-            )
-        )
-    return exhibits
+def _overview(result: ClusterResult, viewer: Viewer) -> Exhibit:
+    table = [
+        {"cluster": number, "rows": int(size), "highest_features": ", ".join(markers)}
+        for number, (size, markers) in enumerate(zip(result.sizes, result.markers, strict=True))
+    ]
+    text: dict[str, Any] = {"name": "cluster_centres", "title": "The clusters", "table": table}
+    if result.mean_pictures is None:
+        caption = " With the features that are farthest above their usual value there."
+        return Exhibit(caption="Their training rows." + caption * any(result.markers), **text)
+    means = viewer.pictures(result.mean_pictures[:_MOST_DRAWN])
+    strips = strips_of(means, [f"cluster {number}" for number in range(len(means))])
+    return Gallery(strips=strips, caption="The mean of each cluster's training images.", **text)
+
+
+def _typical(result: ClusterResult, viewer: Viewer) -> Exhibit:
+    table, strips = [], []
+    for number, rows in enumerate(result.typical):
+        shown = rows if viewer.most_pictures else rows[:_MOST_LISTED]
+        table += viewer.listed(shown, cluster=[number] * len(shown))
+        if (
+            len(rows)
+            and number < _MOST_DRAWN
+            and (pictures := viewer.pictures_of(rows)) is not None
+        ):
+            strips.append(Strip(f"cluster {number}", pictures))
+    text: dict[str, Any] = {
+        "name": "cluster_rows",
+        "title": "Typical rows",
+        "caption": "The training rows that are nearest to the centre of each cluster.",
+        "table": table,
+    }
+    return Gallery(strips=strips, **text) if strips else Exhibit(**text)

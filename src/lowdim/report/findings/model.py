@@ -74,6 +74,19 @@ def explain(
     return Findings(f"{headline}.", detail + selected, notes=notes)
 
 
+def pointers(account: Account) -> dict[str, str]:
+    """For the page, by the sections that say more."""
+    counts = " and ".join(
+        f"{n:,} of {total:,} {rows} rows" for rows, (n, total) in account.misses.items()
+    )
+    verdict = "fall outside their 90% interval" if account.role == "regressor" else "are wrong"
+    return {
+        "map": f"{counts} {verdict}." * bool(counts),
+        "importance": f"The model leans most on {listing(account.leading[:5])}."
+        * bool(account.leading and account.ahead),
+    }
+
+
 def _hints(metrics: dict[str, Any], account: Account, params: Params, main: Estimate) -> list[str]:
     """Of settings that may hold this model back, or that do not reach it."""
     hints, count = [], metrics["n_components"]

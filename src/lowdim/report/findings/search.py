@@ -27,7 +27,10 @@ def explain(result: SearchResult, viewer: Viewer) -> Findings:
         f"{by_validation(result)}, its {result.metric.title} is {validation_text(result, best)}."
     )
     detail += on_test_rows(result, best)
-    if final.reconstruction_mse is not None:
+    if (
+        final.reconstruction_mse is not None
+        and result.standings[best].method.reducer.name == "kernel_pca"
+    ):
         detail += f" Its reconstruction error is {final.reconstruction_mse:.5g}."
     if (chosen := result.chosen) is not None and chosen != best:
         detail += (

@@ -14,6 +14,7 @@ from lowdim.report.findings.base import (
     score_series,
     validation_text,
 )
+from lowdim.report.tables import LEAST_SECONDS
 from lowdim.studies.results import SweepResult
 from lowdim.views.exhibits import Chart, Curves, Exhibit, Series, Table
 from lowdim.views.viewer import Viewer
@@ -96,6 +97,7 @@ def _exhibits(result: SweepResult, table: Table, marks: dict[str, float]) -> lis
         close_up = [chart(f"{metric.title}, close up", score_series(table[top:], x[top:], metric))]
     costs = ("n_components", "fit_seconds", "predict_seconds", "model_megabytes")
     times = [column("fit_seconds", "fit"), column("predict_seconds", "predict")]
+    is_slow = any((seconds or 0) >= LEAST_SECONDS for series in times for seconds in series.y)
     return [
         Curves(
             name="sweep",
@@ -107,9 +109,14 @@ def _exhibits(result: SweepResult, table: Table, marks: dict[str, float]) -> lis
         Curves(
             name="sweep_cost",
             title="Cost against dimensions",
-            caption=f"The {result.role}'s time to fit the training rows and to predict the test "
-            f"rows, and the size of the arrays in reducer and {result.role}.",
+            caption=f"The size of the arrays in reducer and {result.role}."
+            + f" The {result.role}'s times are to fit the training rows and predict the test rows."
+            * is_slow,
             table=[{name: row[name] for name in costs} for row in table],
-            charts=[chart("seconds", times), chart("megabytes", [column("model_megabytes", "")])],
+            is_detail=True,
+            charts=[
+                *[chart("seconds", times)] * is_slow,
+                chart("megabytes", [column("model_megabytes", "")]),
+            ],
         ),
     ]

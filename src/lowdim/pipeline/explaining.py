@@ -1,0 +1,63 @@
+"""Rank the features by what the fitted reducer and model do with them."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from lowdim.datasets import splitting
+from lowdim.estimators.traits import traits
+from lowdim.evaluation import importance
+from lowdim.evaluation.importance import Importance
+from lowdim.evaluation.scores import Table
+from lowdim.numerics.blocks import Rows
+from lowdim.numerics.overhearing import overheard
+from lowdim.pipeline.preparing import Prepared
+from lowdim.views import drivers
+from lowdim.views.exhibits import Exhibit
+from lowdim.views.viewer import Viewer
+
+_FOLDS, _MOST_LEADING = 5, 6
+
+
+@dataclass(frozen=True)
+class Explanation:
+    exhibits: list[Exhibit | None] = field(default_factory=list)
+    table: Table = field(default_factory=list)
+    leading: list[str] = field(default_factory=list)
+
+
+def explain(prepared: Prepared, reducer: Any, model: Any, reduced: Rows, seed: int) -> Explanation:
+    """`reduced` are the training rows. Without labels, there is no `model`."""
+    viewer, train = Viewer(prepared.dataset, prepared.recipe), prepared.split.train
+    X, y, embeds = prepared.features.train, prepared.labels.train, viewer.has_an_embedding
+    if model is None:
+        return Explanation([drivers.ends(viewer, train, reduced, None) if embeds else None])
+    try:
+        with overheard():
+            found = _of_features(prepared, reducer, model, seed)
+            order = importance.of_model(None, model, reduced, y).order if embeds else None
+    except ValueError as error:  # a user's estimator may refuse new rows, such as negative ones
+        return Explanation([drivers.unranked(str(error))])
+    table = drivers.table(found, viewer, X, y)
+    exhibits = [drivers.exhibit(found, table, viewer, train)]
+    exhibits += [drivers.ends(viewer, train, reduced, order)] if embeds else []
+    return Explanation(exhibits, table, drivers.leading(found, table, viewer, _MOST_LEADING))
+
+
+def _of_features(prepared: Prepared, reducer: Any, model: Any, seed: int) -> Importance:
+    X, y, split, recipe = (
+        prepared.features.train,
+        prepared.labels.train,
+        prepared.split,
+        prepared.recipe,
+    )
+    if not traits(reducer).selects:
+        has_categories = recipe.categorical and recipe.terms is None
+        return importance.of_model(
+            reducer, model, X, y, recipe.source_columns() if has_categories else None
+        )
+    rounds = range(4 if len(y) < splitting.FEW_ROWS else 1)
+    folds = [f for r in rounds for f in splitting.folds(prepared.dataset, split, _FOLDS, seed + r)]
+    rows = [np.flatnonzero(np.isin(split.train, fold.train)) for fold in folds or [split]]
+    return importance.of_selection(reducer, X, y, rows)

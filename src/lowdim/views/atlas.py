@@ -1,0 +1,201 @@
+"""All that the map can tell of each of its rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any, Self
+
+import numpy as np
+
+from lowdim.datasets.dataset import EXCERPT
+from lowdim.evaluation.familiarity import REASONS
+from lowdim.numerics.blocks import dense, map_rows
+from lowdim.views.scene import Places, Scene
+from lowdim.views.viewer import Viewer
+
+TRAIN, HELD_OUT, TEST = range(3)
+_SETS = ["train", "train, held out", "test"]
+_MOST_VALUES = 12  # of a table; of a wider one, the leading features are shown
+_CHARACTERS, _SHORTEST = 1_500_000, 60  # of all texts; of each
+_SPECTRUM_CELLS, _SPECTRUM_POINTS = 600_000, (24, 200)
+_MOST_LEVELS = 100
+
+
+@dataclass(frozen=True)
+class Column:
+    """With `levels`, its values are places among those. NaN is no value."""
+
+    name: str
+    role: str
+    values: np.ndarray
+    levels: list[str] | None = None
+    colours_as: str | None = None  # its entry in the choice of colours
+
+    @classmethod
+    def of_texts(cls, name: str, role: str, texts: np.ndarray) -> Self:
+        """If few differ, they can colour the map."""
+        levels, codes = np.unique(texts, return_inverse=True)
+        if not 1 < len(levels) <= min(_MOST_LEVELS, len(texts) / 2):
+            return cls(name, role, texts)
+        return cls(name, role, codes, levels.tolist(), name)
+
+
+@dataclass(frozen=True)
+class Atlas:
+    """Everything is in the order of `places`."""
+
+    places: Places
+    columns: list[Column]
+    pictures: np.ndarray | None  # as bytes
+    spectra: np.ndarray | None
+
+    def __len__(self) -> int:
+        return len(self.places.index)
+
+    def column(self, *roles: str) -> Column | None:
+        """The first that it has of these."""
+        return next((c for role in roles for c in self.columns if c.role == role), None)
+
+    def flagged(self, role: str) -> np.ndarray:
+        """The places of the rows that are wrong, or unfamiliar."""
+        column = self.column(role)
+        return np.flatnonzero(column.values > 0 if column else [])
+
+
+def atlas_of(viewer: Viewer, scene: Scene) -> Atlas:
+    rows = scene.places.index
+    heading, names = viewer.dataset.row_names(rows)
+    ours = [*_of_labels(viewer, scene), *_of_findings(scene)]
+    theirs = [
+        Column(heading, "name", np.array(names)),
+        *_texts(viewer, rows),
+        *_values(viewer, scene),
+    ]
+    taken = {column.name for column in ours}
+    name, *theirs = (replace(c, name=f"{c.name} (data)") if c.name in taken else c for c in theirs)
+    return Atlas(
+        scene.places, [name, *ours, *theirs], _pictures(viewer, rows), _spectra(viewer, rows)
+    )
+
+
+def _of_labels(viewer: Viewer, scene: Scene) -> Iterator[Column]:
+    dataset, rows, verdicts = viewer.dataset, scene.places.index, scene.verdicts
+    classes, levels = dataset.classes, list(map(str, dataset.classes)) or None
+
+    def coded(labels: Any) -> np.ndarray:
+        return np.searchsorted(classes, labels) if levels else labels
+
+    def spread(values: np.ndarray) -> np.ndarray:
+        assert verdicts
+        everyone = np.full(len(dataset), np.nan)
+        everyone[verdicts.rows] = values
+        return everyone[rows]
+
+    if dataset.position is not None:
+        yield Column("position", "position", dataset.position[rows], None, "position")
+    if dataset.labels is None:
+        return
+    actual = coded(dataset.labels[rows])
+    yield Column("actual", "actual", actual, levels, "class" if levels else "target")
+    if not verdicts:
+        return
+    predicted = spread(coded(verdicts.predicted))
+    yield Column("predicted", "predicted", predicted, levels, "prediction")
+    if verdicts.sureness is not None and not np.isnan(verdicts.sureness).all():
+        yield Column(
+            "probability", "probability", spread(verdicts.sureness).round(4), None, "probability"
+        )
+    if not levels:
+        yield Column("error", "error", _rounded(predicted - actual), None, "error")
+    if verdicts.is_wrong is not None:
+        words = ["right", "wrong"] if levels else ["within the interval", "outside the interval"]
+        yield Column("verdict", "wrong", spread(verdicts.is_wrong), words, "mistake")
+
+
+def _of_findings(scene: Scene) -> Iterator[Column]:
+    rows = scene.places.index
+    if scene.clusters is not None:
+        levels = list(map(str, range(scene.clusters.max() + 1)))
+        yield Column("cluster", "cluster", scene.clusters[rows], levels, "cluster")
+    is_held_out = np.isin(rows, scene.verdicts.rows if scene.verdicts else [])
+    sets = np.where(scene.is_test[rows], TEST, np.where(is_held_out, HELD_OUT, TRAIN))
+    yield Column("set", "set", sets, _SETS, "set" if np.ptp(sets) else None)
+    if scene.groups is not None:
+        _, members, sizes = np.unique(scene.groups, return_inverse=True, return_counts=True)
+        numbers = np.where(sizes > 1, np.cumsum(sizes > 1) - 1, np.nan)[members[rows]]
+        shown, codes = np.unique(numbers, return_inverse=True)
+        if levels := [str(int(number) + 1) for number in shown[~np.isnan(shown)]]:
+            yield Column(
+                "group", "group", np.where(np.isnan(numbers), np.nan, codes), levels, "group"
+            )
+    yield Column("unfamiliar", "unfamiliar", scene.doubts[rows], ["no", *REASONS], "unfamiliarity")
+
+
+def _texts(viewer: Viewer, rows: np.ndarray) -> Iterator[Column]:
+    """Cut shorter where they are so many that the page would grow too large."""
+    texts = {
+        name: np.array(v, np.dtypes.StringDType()) for name, v in viewer.texts_of(rows).items()
+    }
+    texts = {**{name: v[rows] for name, v in viewer.dataset.asides.items()}, **texts}
+    lengths = np.array([np.strings.str_len(values) for values in texts.values()])
+    cuts = range(EXCERPT, _SHORTEST, -20)
+    cut = next((cut for cut in cuts if np.minimum(lengths, cut).sum() <= _CHARACTERS), _SHORTEST)
+    for name in dict.fromkeys(chain(viewer.texts_of(rows[:0]), texts)):
+        excerpts = [text if len(text) < cut else f"{text[: cut - 1]}…" for text in texts[name]]
+        yield Column.of_texts(name, "text", np.array(excerpts, object))
+
+
+def _values(viewer: Viewer, scene: Scene) -> Iterator[Column]:
+    """As the file has them."""
+    dataset, recipe, layout = viewer.dataset, viewer.recipe, viewer.dataset.layout
+    if viewer.shape or (layout.encoder and not layout.n_own):
+        return
+    n_own = layout.n_own or len(recipe.offset) + len(recipe.categorical)
+    names = layout.column_names(n_own)[:n_own]
+    sources = dict(zip(viewer.names, recipe.source_columns().tolist(), strict=False))
+    sources |= {name: column for column, name in enumerate(names)}
+    leading = [sources[name] for name in scene.leading if sources.get(name, n_own) < n_own]
+    columns = list(dict.fromkeys(chain(leading, range(n_own * (n_own <= _MOST_VALUES)))))
+    if not columns:
+        return
+    cells = map_rows(lambda part: dense(dataset.rows[part][:, columns]), scene.places.index, n_own)
+    for column, values in zip(columns, cells.T, strict=True):
+        if column in recipe.categorical:
+            texts = np.array([dataset.level_names[code] for code in values.tolist()], object)
+            yield Column.of_texts(names[column], "value", texts)
+        else:  # by way of text, so that float32's 0.1 stays 0.1
+            exact = values.astype(str) if values.dtype == np.float32 else values
+            yield Column(names[column], "value", exact.astype(float), None, names[column])
+
+
+def _pictures(viewer: Viewer, rows: np.ndarray) -> np.ndarray | None:
+    if not (size := viewer.thumbnail_size):
+        return None
+    from PIL import Image
+
+    def thumbnails(part: np.ndarray) -> np.ndarray:
+        pictures: Any = viewer.pictures_of(part)
+        is_stack = pictures.shape[3:] not in ((), (3,))  # of pages, which are shown as their mean
+        pixels = np.rint(255 * (pictures.mean(axis=3) if is_stack else pictures)).astype(np.uint8)
+        if pixels.shape[1:3] == size:
+            return pixels
+        return np.array([Image.fromarray(picture).resize(size[::-1]) for picture in pixels])
+
+    return map_rows(thumbnails, rows, viewer.recipe.n_features)
+
+
+def _spectra(viewer: Viewer, rows: np.ndarray) -> np.ndarray | None:
+    """Each point is the mean of a band, and they run along the rising axis."""
+    if (axis := viewer.axis) is None:
+        return None
+    n_points = min(int(np.clip(_SPECTRUM_CELLS // len(rows), *_SPECTRUM_POINTS)), len(axis))
+    edges = np.linspace(0, len(axis), n_points + 1).astype(int)
+
+    def bands(part: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(viewer.spectra_of(part), edges[:-1], axis=1) / np.diff(edges)
+
+    return map_rows(bands, rows, len(axis))[:, :: 1 if axis[-1] > axis[0] else -1]
+
+
+def _rounded(values: np.ndarray) -> np.ndarray:
+    return np.array([float(f"{value:.4g}") for value in values.tolist()])
