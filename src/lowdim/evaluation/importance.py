@@ -1,7 +1,7 @@
 """What a fitted reducer and model do with each feature. Only training rows are looked at."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -17,7 +17,9 @@ from lowdim.reducers.pca import PCA
 from lowdim.reducers.pls import PLS
 from lowdim.reducers.supervised import cross_products, target_columns
 
-Measure: TypeAlias = Literal["coefficient", "slope", "permutation", "splits", "vip", "kept"]
+Measure: TypeAlias = Literal[
+    "coefficient", "slope", "permutation", "splits", "vip", "even_vip", "kept"
+]
 _Response: TypeAlias = Callable[[np.ndarray], np.ndarray]
 
 _MOST_PERMUTED = 64  # columns
@@ -33,6 +35,7 @@ class Importance:
     measure: Measure
     values: np.ndarray
     tiebreak: np.ndarray | None = None
+    beside: dict[str, np.ndarray] = field(default_factory=dict)  # further columns of its table
 
     @property
     def order(self) -> np.ndarray:
@@ -47,8 +50,6 @@ def of_model(
     reducer: Any, model: Any, X: Rows, y: np.ndarray, columns: np.ndarray | None = None
 ) -> Importance:
     """With no `reducer`, the model takes `X`. `columns` are equal for the levels of a category."""
-    if isinstance(reducer, PLS):
-        return Importance("vip", vip(reducer, X, y))
     reducer = None if reducer is None or traits(reducer).keeps_features else reducer
     step = rows_per_block(stored_width(X))
     sample = X[sample_of(X.shape[0], min(max(2 * step, 50), _MOST_ROWS), 0)]
@@ -88,14 +89,30 @@ def of_model(
     return Importance(measure, np.sqrt(variances * squares / len(slopes)))
 
 
-def vip(pls: PLS, X: Rows, y: np.ndarray) -> np.ndarray:
-    """Wold's variable importance in projection. Its mean square is one."""
+@serial_blas
+def of_pls(pls: PLS, X: Rows, y: np.ndarray, evenly: bool) -> Importance:
+    """Wold's variable importance in projection, whose mean square is one.
+
+    Unless the features are standardised, it favours those that vary most, whatever they tell. So
+    `evenly` takes each weight per standard deviation, though no feature rises from below one.
+    """
     weights = np.linalg.qr(pls.components_.T)[0]  # they span what the rotations span, one by one
     scores = pls.transform(X)
     spread = column_moments(scores)
     cross = cross_products(scores, spread.mean, target_columns(y))
     explained = np.square(cross).sum(axis=0) / spread.scatter
-    return np.sqrt(X.shape[1] * np.square(weights) @ explained / explained.sum())
+
+    def vip(weights: np.ndarray) -> np.ndarray:
+        shares = np.square(weights) / np.square(weights).sum(axis=0)
+        return np.sqrt(X.shape[1] * shares @ explained / explained.sum())
+
+    plain, scatter = vip(weights), column_moments(X).scatter
+    if not evenly or scatter.max() < 1.01 * scatter[scatter > 0].min():
+        return Importance("vip", plain)
+    even = vip(weights / np.sqrt(np.where(scatter > 0, scatter, np.inf))[:, None])
+    return Importance(
+        "even_vip", np.where(plain < 1, np.minimum(plain, even), even), beside={"vip": plain}
+    )
 
 
 def of_selection(select: Any, X: Rows, y: np.ndarray, folds: Sequence[np.ndarray]) -> Importance:

@@ -13,6 +13,7 @@ from lowdim.evaluation.scores import Table
 from lowdim.numerics.blocks import Rows
 from lowdim.numerics.overhearing import overheard
 from lowdim.pipeline.preparing import Prepared
+from lowdim.reducers.pls import PLS
 from lowdim.views import drivers
 from lowdim.views.exhibits import Exhibit
 from lowdim.views.viewer import Viewer
@@ -35,7 +36,7 @@ def explain(prepared: Prepared, reducer: Any, model: Any, reduced: Rows, seed: i
         return Explanation([drivers.ends(viewer, train, reduced, None) if embeds else None])
     try:
         with overheard():
-            found = _of_features(prepared, reducer, model, seed)
+            found = _of_features(prepared, viewer, reducer, model, seed)
             order = importance.of_model(None, model, reduced, y).order if embeds else None
     except ValueError as error:  # a user's estimator may refuse new rows, such as negative ones
         return Explanation([drivers.unranked(str(error))])
@@ -45,18 +46,18 @@ def explain(prepared: Prepared, reducer: Any, model: Any, reduced: Rows, seed: i
     return Explanation(exhibits, table, drivers.leading(found, table, viewer, _MOST_LEADING))
 
 
-def _of_features(prepared: Prepared, reducer: Any, model: Any, seed: int) -> Importance:
-    X, y, split, recipe = (
-        prepared.features.train,
-        prepared.labels.train,
-        prepared.split,
-        prepared.recipe,
-    )
+def _of_features(
+    prepared: Prepared, viewer: Viewer, reducer: Any, model: Any, seed: int
+) -> Importance:
+    X, y = prepared.features.train, prepared.labels.train
+    split, recipe = prepared.split, prepared.recipe
+    if isinstance(reducer, PLS):
+        # Along a spectrum, in a picture and among weighted terms, a larger spread does say more.
+        has_one_scale = viewer.shape or viewer.axis is not None or viewer.dataset.layout.encoder
+        return importance.of_pls(reducer, X, y, evenly=not has_one_scale)
     if not traits(reducer).selects:
-        has_categories = recipe.categorical and recipe.terms is None
-        return importance.of_model(
-            reducer, model, X, y, recipe.source_columns() if has_categories else None
-        )
+        columns = recipe.source_columns() if recipe.categorical and recipe.terms is None else None
+        return importance.of_model(reducer, model, X, y, columns)
     rounds = range(4 if len(y) < splitting.FEW_ROWS else 1)
     folds = [f for r in rounds for f in splitting.folds(prepared.dataset, split, _FOLDS, seed + r)]
     rows = [np.flatnonzero(np.isin(split.train, fold.train)) for fold in folds or [split]]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from lowdim.datasets.treatments import nonzero
 from lowdim.estimators import fitting
 from lowdim.estimators.traits import traits
 from lowdim.evaluation.scores import sample_of
@@ -53,6 +54,9 @@ def place(prepared: Prepared, reducer: Any, reduced: Sides, notable: np.ndarray)
         shares = getattr(reducer, "explained_variance_ratio_", [])[:width]
         shares = shares if len(shares) else _shares(prepared.features.train, reduced.train)
         names = _components(shares, "component")
+    if width == 1:
+        beside, name = _second_axis(prepared.features, chosen, dense(axes)[:, 0])
+        axes, names = np.column_stack([dense(axes), beside]), [*names, name]
     if len(chosen) * stored_width(space) > _SPACE_CELLS:
         space = axes[:, : _SPACE_CELLS // len(chosen)]
         space_name = f"the first {space.shape[1]} components of {space_name}"
@@ -61,6 +65,20 @@ def place(prepared: Prepared, reducer: Any, reduced: Sides, notable: np.ndarray)
     return Places(
         everyone[chosen], len(everyone), axes, names[:n_axes], space, space_name, can.needs_labels
     )
+
+
+def _second_axis(features: Sides, chosen: np.ndarray, first: np.ndarray) -> tuple[np.ndarray, str]:
+    """For one dimension: whichever of the features' first two components it says less of."""
+    sample = _sample(features.train)
+    if (
+        min(sample.shape[0] - 1, sample.shape[1]) < 2
+        or (own := PCA(2).fit(sample)).n_components_ < 2
+    ):
+        return np.random.default_rng(0).random(len(chosen)), "spread at random"
+    scores = fitting.transform(own, _picked(features, chosen))
+    overlaps = np.abs((first - first.mean()) @ scores) / nonzero(scores.std(axis=0))
+    names = _components(own.explained_variance_ratio_, "not kept: principal component")
+    return scores[:, overlaps.argmin()], names[overlaps.argmin()]
 
 
 def _picked(sides: Sides, chosen: np.ndarray) -> Rows:

@@ -136,7 +136,8 @@ def _draw_chart(axes: Any, chart: Chart) -> None:
     plain = FuncFormatter(lambda value, _: f"{value:g}")
     if chart.log_x:
         axes.set_xscale("log")
-        steps = (1, 2, 5) if axes.get_xlim()[1] < 1500 else (1, 3)
+        highest = axes.get_xlim()[1]
+        steps = (1, 2, 5) if highest < 1500 else (1, 3) if highest < 5000 else (1,)
         axes.xaxis.set(major_locator=LogLocator(subs=steps, numticks=20), major_formatter=plain)
         axes.xaxis.set_minor_formatter(NullFormatter())
     elif np.asarray(chart.series[0].x).dtype.kind == "i":

@@ -28,16 +28,14 @@ class Explorer:
     packed: str  # gzipped JSON in base64, so that no text of the user's is ever markup
 
 
-def explorer_of(atlas: Atlas, tsne: np.ndarray | None, seed: int) -> Explorer:
-    places, (n, width) = atlas.places, atlas.places.axes.shape
-    axes = dict(zip(places.names, places.axes.T, strict=True))
-    if width == 1:
-        axes["spread at random"] = np.random.default_rng(seed).random(n)
+def explorer_of(atlas: Atlas, tsne: np.ndarray | None) -> Explorer:
+    places = atlas.places
+    axes = zip(places.names, places.axes.T, strict=True)
     content = {
         "total": places.n_rows,
         "columns": list(map(_column, atlas.columns)),
         "listing": _listing(atlas).tolist(),
-        "axes": [{"name": name} | _quantised(values) for name, values in axes.items()],
+        "axes": [{"name": name} | _quantised(values) for name, values in axes],
         "tsne": None if tsne is None else [_quantised(values) for values in tsne.T],
         "pictures": None if atlas.pictures is None else _sheet(atlas.pictures),
         "spectra": None if atlas.spectra is None else _quantised(atlas.spectra.ravel()),

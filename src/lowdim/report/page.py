@@ -36,7 +36,7 @@ class Page:
     def __init__(self, report: Report) -> None:
         self._report, self._plot = report, Plot(**report.params["plot"])
         self._score_plot = maps.score_plot(report.atlas)
-        exhibits = [*report.exhibits, *filter(None, [self._score_plot])]
+        exhibits = [*report.exhibits, self._score_plot]
         n_jobs = min(resources.current().n_jobs, _MOST_DRAWING)
         shares = [partial(self._draw, exhibits[i::n_jobs]) for i in range(n_jobs)]
         *drawn, self._map = side_by_side([*shares, self._make_map], n_jobs)
@@ -62,7 +62,7 @@ class Page:
         templates.globals.update(cells=cells)
         report, web = self._report, files("lowdim.report") / "web"
         script = "".join((web / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
-        still, *others = [*filter(None, [self._map.still, self._score_plot])] or [None]
+        still, *others = filter(None, [self._map.still, self._score_plot])
         return templates.get_template("page.html").render(
             report=report,
             whole_page=whole_page,
@@ -90,6 +90,6 @@ class Page:
             bool(atlas.column("actual")),
         )
         if not (n_rows := tsne.affordable(atlas.places, wish, searched, has_labels)):
-            return _Map(explorer=explorer_of(atlas, None, seed))
+            return _Map(explorer=explorer_of(atlas, None))
         still = maps.tsne_plot(atlas, points := tsne.embed(atlas.places, n_rows, seed))
-        return _Map(still, explorer_of(atlas, points, seed), self._draw([still]))
+        return _Map(still, explorer_of(atlas, points), self._draw([still]))

@@ -156,7 +156,7 @@ def _name_points(axes: Any, plane: Plane, classes: list[str]) -> None:
                 va="center",
                 size=7.5,
                 in_layout=False,
-                bbox=None if rise else {"boxstyle": "square,pad=0.1", "fc": "#ffffffbb", "lw": 0},
+                bbox={"boxstyle": "square,pad=0.1", "fc": "#ffffffbb", "lw": 0},
             )
 
 

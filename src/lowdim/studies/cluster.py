@@ -120,6 +120,7 @@ def _markers(prepared: Prepared, means: np.ndarray) -> list[list[str]]:
         return [[] for _ in means]
     columns = column_moments(prepared.features.train)
     leads = (means - columns.mean) / nonzero(np.sqrt(columns.scatter / columns.count))
+    leads[:, [not viewer.is_whole(name) for name in viewer.names]] = 0
     highest = np.argsort(-leads, axis=1, kind="stable")[:, :_MOST_MARKERS]
     return [
         [viewer.names[f] for f in best if lead[f] > _LEAST_LEAD]

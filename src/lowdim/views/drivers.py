@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from lowdim.datasets.treatments import nonzero
 from lowdim.evaluation.importance import Importance
 from lowdim.evaluation.scores import sample_of
 from lowdim.numerics.blocks import Rows, dense, rows_per_block
@@ -45,6 +46,11 @@ _WORDS = {
         "VIP",
         "Each feature's importance in the projection (VIP) of PLS. Above 1 is more than average.",
     ),
+    "even_vip": (
+        "VIP per standard deviation",
+        "Each feature's importance in the projection (VIP) of PLS, with its weights taken per "
+        "standard deviation. The plain VIP, which is in the table, favours large values.",
+    ),
     "kept": (
         "share of folds that keep it",
         "How often select keeps each feature, when it learns anew from each fold of the training "
@@ -54,26 +60,25 @@ _WORDS = {
 
 
 def table(found: Importance, viewer: Viewer, X: Rows, y: np.ndarray) -> Table:
-    """With the class in which each feature is highest, or its correlation with the target."""
-    order, names = found.order[:_MOST_LISTED], viewer.names
-    columns, targets = column_moments(X), target_columns(y)
-    cross = cross_products(X, columns.mean, targets)[:, order]
+    """With what each feature has to do with the labels by itself."""
+    order, columns, targets = found.order[:_MOST_LISTED], column_moments(X), target_columns(y)
+    cross, sizes = cross_products(X, columns.mean, targets)[:, order], targets.power(2).sum(axis=0)
+    correlations = cross.T / np.sqrt(np.outer(nonzero(columns.scatter[order]), nonzero(sizes)))
     if viewer.dataset.is_regression:
-        heading, leanings = (
-            "correlation",
-            cross[0] / np.sqrt(len(y) * columns.scatter[order] + 1e-300),
-        )
+        alone = {"correlation": correlations[:, 0]}
     else:
-        heading, leanings = (
-            "highest_in",
-            np.unique(y)[(cross.T / targets.sum(axis=0)).argmax(axis=1)],
-        )
+        alone = {
+            "highest_in": np.unique(y)[(cross.T / sizes).argmax(axis=1)],
+            "variance_between_classes": np.square(correlations).sum(axis=1),
+        }
+    measures = {name: v[order] for name, v in ({"importance": found.values} | found.beside).items()}
+    cells = {name: values.tolist() for name, values in (measures | alone).items()}
     whole = viewer.categories if found.measure == "permutation" else {}
-    cells = zip(order.tolist(), found.values[order].tolist(), leanings.tolist(), strict=True)
     return [
-        {"rank": rank, "feature": whole.get(feature, names[feature]), "importance": value}
-        | {heading: None if feature in whole else leaning}
-        for rank, (feature, value, leaning) in enumerate(cells, 1)
+        {"rank": place + 1, "feature": whole.get(feature, viewer.names[feature])}
+        | {name: values[place] for name, values in cells.items()}
+        | dict.fromkeys(alone if feature in whole else ())
+        for place, feature in enumerate(order.tolist())
     ]
 
 
@@ -105,8 +110,10 @@ def exhibit(found: Importance, ranked: Table, viewer: Viewer, train: np.ndarray)
         ]
         caption += " It is of the pretreated spectrum." * bool(viewer.recipe.per_row)
         return Curves(charts=charts, stacked=True, caption=caption, **text)
-    shown = ranked[:_MOST_BARS]
-    if len(ranked) > len(shown):
+    shown = _telling(ranked, viewer, _MOST_BARS)
+    if viewer.dataset.layout.terms:
+        caption += " These are the first whole words; the table has the parts of words too."
+    elif len(ranked) > len(shown):
         caption += f" These are the first {len(shown)} of {len(found.values):,}."
     return Bars(
         labels=[row["feature"] for row in shown],
@@ -129,7 +136,7 @@ def leading(found: Importance, ranked: Table, viewer: Viewer, count: int) -> lis
     if viewer.shape or viewer.is_an_embedding:
         return []
     if viewer.axis is None:
-        return [row["feature"] for row in ranked[:count]]
+        return [row["feature"] for row in _telling(ranked, viewer, count)]
     peaks, reach = list[int](), max(len(found.values) // 40, 1)
     for place in found.order.tolist():
         if len(peaks) < count and all(abs(place - peak) > reach for peak in peaks):
@@ -160,6 +167,12 @@ def ends(
         "table": rows,
     }
     return Gallery(strips=strips, **text) if strips else Exhibit(**text) if rows else None
+
+
+def _telling(ranked: Table, viewer: Viewer, count: int) -> Table:
+    """The first few with distinct names, but for parts of words, unless there is nothing else."""
+    named = {row["feature"]: row for row in reversed(ranked) if viewer.is_whole(row["feature"])}
+    return sorted(named.values(), key=lambda row: row["rank"])[:count] or ranked[:count]
 
 
 def _leaning(row: dict[str, Any]) -> str:

@@ -11,9 +11,7 @@ _MOST_POINTS, _MOST_NAMED = 5000, 4
 _FAR = 9.21  # the square of Hotelling's distance that one ordinary row in a hundred is beyond
 
 
-def score_plot(atlas: Atlas) -> Planes | None:
-    if atlas.places.axes.shape[1] < 2:
-        return None
+def score_plot(atlas: Atlas) -> Planes:
     points, names = atlas.places.axes[:_MOST_POINTS, :2], atlas.places.names
     centred = points - points.mean(axis=0, dtype=float)
     distances = (centred @ np.linalg.pinv(np.cov(centred.T)) * centred).sum(axis=1)
@@ -63,7 +61,10 @@ def _still(atlas: Atlas, points: np.ndarray, named: list[int], remark: str, **te
         points,
         codes=values if levels else None,
         shades=None if levels else values,
-        named={place: str(name.values[place]) for place in named},
+        named={
+            place: f"{name.name} " * str(name.values[place]).isdecimal() + str(name.values[place])
+            for place in named
+        },
         ringed=wrong,
     )
     return Planes(

@@ -85,6 +85,10 @@ class Viewer:
             "shade_title": title if self.dataset.is_regression else "position along the roll",
         }
 
+    def is_whole(self, feature: str) -> bool:
+        """Whether it is more than a part of a word."""
+        return not self.dataset.layout.terms or "…" not in feature
+
     def kept(self, count: int, are_features: bool = False) -> str:
         """So many dimensions in words, which tell whether a model still needs every feature."""
         total = self.recipe.n_features

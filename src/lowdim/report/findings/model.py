@@ -82,7 +82,7 @@ def pointers(account: Account) -> dict[str, str]:
     verdict = "fall outside their 90% interval" if account.role == "regressor" else "are wrong"
     return {
         "map": f"{counts} {verdict}." * bool(counts),
-        "importance": f"The model leans most on {listing(account.leading[:5])}."
+        "importance": f"The features that matter most: {listing(map(repr, account.leading[:5]))}."
         * bool(account.leading and account.ahead),
     }
 

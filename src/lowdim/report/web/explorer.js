@@ -164,7 +164,5 @@ function namesAtMedians({ xs, ys }, column) {
 
 new Explorer(await readRows(byId("rows").textContent));
 const still = document.querySelector(".still");
-if (still) {
-  still.open = false;
-  addEventListener("beforeprint", () => (still.open = true));
-}
+still.open = false;
+addEventListener("beforeprint", () => (still.open = true));

@@ -175,11 +175,12 @@ class Plot {
   }
 
   // No name covers another, so zooming in shows more of them.
-  drawNames({ across, down, left, top }) {
+  drawNames({ width, across, down, left, top }) {
     const taken = [];
     for (const name of this.chosen ? [] : this.names) {
-      const x = left + name.x * across, y = top + name.y * down;
-      const half = this.pen.measureText(name.text).width / 2 + 2;
+      const middle = left + name.x * across, y = top + name.y * down;
+      const half = this.pen.measureText(name.text).width / 2 + 2, x = Math.min(Math.max(middle, half), width - half);
+      if (middle < 0 || middle > width) continue;
       if (taken.some((other) => Math.abs(other.x - x) < other.half + half && Math.abs(other.y - y) < 14)) continue;
       taken.push({ x, y, half });
       this.write(name.text, x, y, "center", INK);
