@@ -2,7 +2,18 @@
 
 import sys
 
-from benchmarks import auto, cuda, embeddings, estimators, measure, pipeline, reading, scale, svc
+from benchmarks import (
+    auto,
+    cuda,
+    embeddings,
+    estimators,
+    measure,
+    pipeline,
+    reading,
+    report,
+    scale,
+    svc,
+)
 from lowdim.terminal import plain_errors
 
 CASES = {
@@ -21,6 +32,8 @@ CASES = {
     "start": pipeline.start_up,
     "pipeline": pipeline.whole_run,
     "sweep": pipeline.sweep,
+    "map": report.cost,
+    "drawing": report.drawing,
     "memory": scale.memory,
     "growth": scale.svc_growth,
     "cluster": scale.cluster,

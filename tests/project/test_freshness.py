@@ -119,7 +119,7 @@ def test_neither_conf_nor_params_is_silently_overruled(clone):
     assert "conf/ has changed" in clone.dvc("repro", fails=True)
     (clone.root / "params.yaml").unlink()
     assert ran(clone.experiment()) == ["plot"]
-    assert read_params(clone.root)["plot"] == {"dpi": 60}
+    assert read_params(clone.root)["plot"]["dpi"] == 60
 
 
 def test_bad_parameters_stop_the_run_before_any_output_is_deleted(clone):

@@ -178,7 +178,7 @@ def test_a_project_holds_its_changes_and_finds_the_rest_in_the_package(project):
     run.edit("conf/config.yaml", "  - plot: default\n", "")  # as if a release had added the group
     params = composition.compose_params(run.root)
     assert (params["classifier"]["C"], params["classifier"]["kernel"]) == (3, "rbf")
-    assert (params["reducer"]["whiten"], params["plot"]) == (True, {"dpi": 110})
+    assert (params["reducer"]["whiten"], params["plot"]["dpi"]) == (True, 110)
     other = composition.compose_params(run.root, ["classifier=logistic", "reducer=lda"])
     assert other["classifier"]["C"] == 1 and "shrinkage" not in other["reducer"]
 

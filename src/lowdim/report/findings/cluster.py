@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from lowdim.errors import Cure, advise
 from lowdim.report.findings.base import Findings
 from lowdim.studies.results import ClusterResult
 from lowdim.views.exhibits import Chart, Curves, Exhibit, Gallery, Series, Strip, Table
@@ -21,10 +20,7 @@ def explain(result: ClusterResult, viewer: Viewer) -> Findings:
     if (ari := used.ari.get("test", used.ari.get("train"))) is not None:
         detail += f" With {used.k} clusters, the ARI against the labels is {ari:.3f}; chance is 0."
     if result.n_components < result.n_offered:
-        cause = (
-            f" Of the reducer's {result.n_offered:,} dimensions, the rest hold no more than noise."
-        )
-        detail += advise(cause, Cure("to choose otherwise, set {}", "reducer.n_components"))
+        detail += f" The rest of the reducer's {result.n_offered:,} dimensions hold only noise."
     marks: dict[str, float] = {f"elbow: {elbow}": elbow} if elbow else {}
     return Findings(
         headline + (", but they are not clearly apart." if weak else "."),
