@@ -116,6 +116,8 @@ def test_a_table_with_nothing_else_to_learn_from_uses_its_text(messages, change,
     }[change]
     result = lowdim.run(saved(tmp_path, table), "topic", reducer="none", classifier="linear_svm")
     assert result.metrics["accuracy"] > 0.9 and result.metrics["n_features"] > 100
+    if change == "constant":  # which the model then does not need
+        assert result.model.predict(messages.text[:3].tolist()).tolist() == list(messages.topic[:3])
 
 
 @pytest.mark.parametrize("name", ["list.txt", "list.csv", "headed.csv"])

@@ -25,7 +25,7 @@ def test_three_commands_from_a_wheel(tmp_path, monkeypatch):
     faces, here = shared("olivetti-faces"), Project(tmp_path)
     here.call(sys.executable, "-m", "build", "--outdir", "dist", REPO)  # by way of the sdist
     (wheel,) = (tmp_path / "dist").glob("*.whl")
-    assert "lowdim/report/page.html" in zipfile.ZipFile(wheel).namelist()
+    assert "lowdim/report/web/plot.js" in zipfile.ZipFile(wheel).namelist()
     here.call(sys.executable, "-m", "venv", "env")
     monkeypatch.setenv("PATH", f"{tmp_path}/env/bin{os.pathsep}{os.defpath}")
     here.call("pip", "install", "--quiet", "--no-compile", "-c", REPO / "constraints.txt", wheel)

@@ -180,11 +180,11 @@ def test_each_colouring_has_a_legend_that_selects_its_rows(page):
 
 
 def test_it_finds_an_id_or_a_text(page):
-    page.fill("#search", "s12")
+    page.fill("#query", "s12")
     assert listed(page)[0] == "S12" and len(listed(page)) == 11 and card(page)["title"] == "id S12"
-    page.fill("#search", "NUMBER 77 by")
+    page.fill("#query", "someone S77 NUMBER")
     assert listed(page) == ["S77"]
-    page.fill("#search", "(.*")
+    page.fill("#query", "(.*")
     assert page.inner_text("#status").startswith("0 row(s)")
     page.click("#clear")
     assert page.inner_text("#status") == "All 180 rows."
@@ -216,14 +216,16 @@ def test_a_cell_of_the_confusion_matrix_selects_its_rows(page, table):
     image = page.locator("#confusion img")
     image.scroll_into_view_if_needed()
     shades = np.array(Image.open(io.BytesIO(image.screenshot())))[..., :3].astype(int)
-    for cell in read_rows(table / "tables/confusion.csv"):
-        actual, predicted = (cell[side].removeprefix("'") for side in ("actual", "predicted"))
-        button = page.get_by_title(f"that are {actual}, taken for {predicted}")
+    judged = pd.DataFrame(saved(page)).replace("^'", "", regex=True)
+    counts = judged.value_counts(["actual", "predicted"])
+    assert counts.sum() == 180 and len(counts) == page.locator(".cell").count() == 5
+    for (actual, predicted), count in counts.items():
+        button = page.get_by_title(f"of the class {actual}, taken for {predicted}")
         box, corner = button.bounding_box(), image.bounding_box()
         inside = shades[int(box["y"] - corner["y"]) + 4, int(box["x"] - corner["x"]) + 4]
         assert (inside.sum() < 300) == (actual == predicted)  # so it lies on its own cell
         button.click()
-        assert len(listed(page)) == int(cell["count"])
+        assert page.inner_text("#status").startswith(f"{count} row(s)")
         assert (card(page)["actual"], card(page)["predicted"]) == (actual, predicted)
 
 
@@ -287,7 +289,7 @@ def test_a_row_shows_its_own_picture_and_clusters_colour_all_rows(visit, digits,
     lowdim.run(images, study={"name": "cluster", "k": [4]}).save(tmp_path)
     page = visit(tmp_path)
     for row in (0, 157, 299):
-        page.fill("#search", str(row))
+        page.fill("#query", str(row))
         shown = pixels(page, "#card canvas")[..., 0] / 255
         assert np.abs(images / 16 - shown).mean(axis=(1, 2)).argmin() == row
     page.click("#clear")
@@ -313,7 +315,7 @@ def test_a_regression_shows_its_target_its_errors_and_a_rows_spectrum(visit, tmp
     page.click("#wrong")
     errors = [float(row["predicted"]) - float(row["actual"]) for row in saved(page)]
     assert np.abs(errors).tolist() == sorted(np.abs(errors), reverse=True) and errors
-    page.fill("#search", page.inner_text("#list tbody button"))
+    page.fill("#query", page.inner_text("#list tbody button"))
     is_blue = (
         np.abs(pixels(page, "#card canvas") - 255 * np.array(to_rgb(COLOURS[0]))).max(axis=2) < 30
     )

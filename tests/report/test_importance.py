@@ -3,8 +3,10 @@ import pandas as pd
 import pytest
 from helpers import normal, shared
 from numpy.testing import assert_allclose
+from scipy import sparse
 from sklearn import decomposition, linear_model
 from sklearn.cross_decomposition import PLSRegression
+from sklearn.feature_selection import SelectKBest
 from sklearn.naive_bayes import MultinomialNB
 
 import lowdim
@@ -56,21 +58,30 @@ def test_coefficients_are_what_a_step_of_one_deviation_does(reducer, planted):
     [
         ({"n_components": 10}, "svc", "slope"),
         ({"n_components": 10}, "forest", "slope"),
-        ({"name": "kernel_pca", "n_components": 10}, "logistic", "slope"),
+        ({"name": "kernel_pca", "n_components": 10}, "logistic", "change when permuted"),
         ({"name": "pls", "n_components": 2}, "svc", "VIP"),
         ("lda", "discriminant", "coefficient"),
         ({"name": "select", "n_components": 5}, "svc", "share of folds"),
-        ("none", "svc", "slope"),
+        ("none", "svc", "change when permuted"),
         ("none", "forest", "share of the splits"),
     ],
 )
 def test_the_planted_features_come_first_and_the_loud_ones_do_not(
     planted, reducer, classifier, measure
 ):
-    result = lowdim.run(*planted, reducer=reducer, classifier=classifier)
+    scale = "standard" if "permuted" in measure else "none"  # or a loud one moves any kernel
+    result = lowdim.run(*planted, prepare={"scale": scale}, reducer=reducer, classifier=classifier)
     first = result.tables["importance"][:5]
     assert sorted(first.feature) == ["40", "41", "42", "43", "44"] and set(first.highest_in) == {1}
     assert isinstance(exhibit(result), Bars) and exhibit(result).measure.startswith(measure)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_a_lone_feature_is_found_among_many_that_vary_together(form):
+    rng = np.random.default_rng(0)
+    X = np.c_[rng.normal(size=(300, 60)).repeat(3, axis=1), rng.normal(size=300)]
+    result = lowdim.run(form(X), X[:, -1] > 0, reducer=SelectKBest(k=3), classifier="knn")
+    assert result.tables["importance"].feature[0] == "180" and len(result.tables["importance"]) == 3
 
 
 def test_permutation_finds_an_interaction_and_takes_a_category_whole():
@@ -108,6 +119,11 @@ def test_a_spectrum_gets_a_curve_and_pixels_get_a_picture():
     result = lowdim.run(spectra, amount, prepare={"scale": "center"}, reducer={"n_components": 2})
     assert isinstance(curve := exhibit(result), Curves)
     assert curve.charts[0].series[0].x[curve.charts[0].series[0].y.argmax()] == 950
+    mixed = spectra.assign(site=["north", "south"] * 105)[["site", *waves]]
+    result = lowdim.run(mixed, amount, prepare={"scale": "center"}, reducer={"n_components": 3})
+    line = exhibit(result, "importance_spectrum").charts[0].series[0]
+    assert line.x[line.y.argmax()] == 950 and exhibit(result).labels[0] == "950"
+    assert "952" not in exhibit(result).labels
 
     images, y = normal(210, 120).reshape(-1, 10, 12), np.arange(210) % 2
     images[:, 2, 9] += 4 * y

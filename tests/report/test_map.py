@@ -20,7 +20,7 @@ from sklearn.neighbors import NearestNeighbors
 
 import lowdim
 from lowdim.evaluation import neighbours
-from lowdim.evaluation.noise import count_above_noise
+from lowdim.evaluation.sketch import Sketch, count_above_noise
 from lowdim.report import style, tsne
 from lowdim.views import maps
 
@@ -89,6 +89,8 @@ def test_on_small_data_each_training_row_has_its_held_out_prediction():
     y[7] = 1 - y[7]
     result = lowdim.run(X, y, prepare={"test_size": 0}, classifier="forest")
     atlas = result._report.atlas
+    mistakes = next(e for e in result._report.exhibits if e.name == "mistakes")
+    assert 7 in [row["index"] for row in mistakes.table]
     assert result.metrics["train_accuracy"] == 1 and 7 in atlas.places.index[atlas.flagged("wrong")]
 
 
@@ -161,17 +163,38 @@ def test_columns_that_were_set_aside_are_kept_to_show_unless_they_were_dropped(t
         saved(tmp_path, frame),
         saved(tmp_path, sheet, "labels.csv"),
         label_column="kind",
-        drop=["patient"],
+        drop=["pat*"],
     )
     kept = [n for n in range(30) if n % 3 < 2]
     assert {name: values.tolist() for name, values in dataset.asides.items()} == {
         "note": [frame.note[n][:200] for n in kept],
         "age": [str(50 + n) for n in kept],
     }
+    assert list(load(tmp_path / "t.csv", columns=["a", "b"]).asides) == []
+    assert list(load(tmp_path / "t.csv", show=["patient", "b"]).asides) == ["patient", "b"]
+    with pytest.raises(lowdim.LowdimError, match="names 'notes', and there is no such column"):
+        load(tmp_path / "t.csv", show=["notes"])
     np.savez(tmp_path / "a.npz", X=normal(30, 2), y=np.arange(30) % 2, depth=np.arange(30) / 2)
     assert {name: values[3] for name, values in load(tmp_path / "a.npz").asides.items()} == {
         "depth": "1.5"
     }
+    assert load(tmp_path / "a.npz", show=[]).asides == {}
+
+
+@pytest.mark.parametrize("reducer", ["none", {"name": "select", "n_components": 1}])
+def test_very_wide_sparse_rows_get_a_map_within_a_small_budget(reducer):
+    X = sparse.random_array((400, 2**18), density=2e-4, format="csr", dtype=np.float32, rng=0)
+    settings = {"classifier": "linear_svm", "compute": {"memory": "256MB"}}
+    result = lowdim.run(X, np.arange(400) % 2, reducer=reducer, **settings)
+    assert result._report.atlas.places.axes[:, 1].std() > 0
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_a_sketch_of_all_rows_is_pca(form):
+    X = (normal(80, 30) + 5) * (normal(80, 31)[:, 1:] > 0)
+    sketch, pca = Sketch.of(form(X), 5), decomposition.PCA(5).fit(X)
+    assert sketch.shares == pytest.approx(pca.explained_variance_ratio_)
+    assert np.abs(sketch.transform(form(X))) == pytest.approx(np.abs(pca.transform(X)), abs=1e-4)
 
 
 def test_the_first_screen_tells_decisions_from_worries_and_omits_what_says_nothing():
@@ -191,6 +214,7 @@ def test_the_first_screen_tells_decisions_from_worries_and_omits_what_says_nothi
         html.index(f'id="{name}"') for name in ("search", "importance", "map", "variance", "run")
     ]
     assert order == sorted(order)
+    assert len(ids := re.findall(' id="(.*?)"', html)) == len(set(ids))
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
@@ -214,9 +238,7 @@ def test_cluster_leaves_out_the_dimensions_of_noise_unless_the_count_is_given():
     truth = {row["cluster"]: y[row["index"]] for row in exhibits["cluster_rows"]}
     assert sorted(truth.values()) == list(range(5))
     for row in exhibits["cluster_centres"]:
-        assert {int(name) // 8 for name in row["highest_features"].split(", ")} == {
-            truth[row["cluster"]]
-        }
+        assert {int(name) // 8 for name in row["highest"].split(", ")} == {truth[row["cluster"]]}
     for given, expected in ((40, 40), (0.5, decomposition.PCA(0.5).fit(X).n_components_)):
         fixed = lowdim.run(
             X, study=study | {"k": [5]}, reducer={"n_components": given}, prepare={"test_size": 0}

@@ -32,11 +32,6 @@ _OWN_TABLES = (
     "outliers",
     "candidates",
 )
-_OWN_FIGURES = (
-    *("choice", "confusion", "mistakes", "predicted", "importance", "dimensions", "map", "scatter"),
-    *("ranking", "calibration", "loss", "regions", "variance", "components", "reconstructions"),
-    "outliers",
-)
 
 
 class Result:
@@ -116,6 +111,8 @@ class Result:
                 lambda: (self._page.html(), self._page.figures),
             ]
             _, (html, figures) = side_by_side(tasks, resources.current().n_jobs)
+            for name in figures:
+                ledger.check_replaceable(folder / FIGURES / name, _WRITER, force, self._inputs)
         with ledger.recorded(folder / REPORT, _WRITER) as partial:
             partial.write_text(html, encoding="utf-8", newline="\n")
         for name, metrics in ((METRICS, self._report.metrics), (STUDY, self.study)):
@@ -168,11 +165,10 @@ def check_folder(folder: Path, study: str, force: bool, inputs: list[Path]) -> N
         if file.stem in _OWN_TABLES or file.stem.partition("_")[0] == study
     ]
     tables += folder.glob(f"{study}*.faiss")
+    drawn = {file.stem for file in _figures_in(folder) if ledger.was_written_by(_WRITER, file)}
     tables += [
-        file
-        for file in _figures_in(folder)
-        if file.stem in _OWN_FIGURES or file.stem.partition("_")[0] == study
-    ]
+        file for file in _figures_in(folder) if file.stem in drawn
+    ]  # others, once they are known
     for file in (*(folder / name for name in (MODEL, REPORT, METRICS, STUDY)), *tables):
         ledger.check_replaceable(file, _WRITER, force, inputs)
 

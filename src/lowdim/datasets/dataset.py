@@ -10,7 +10,6 @@ from lowdim.errors import listing
 from lowdim.numerics.blocks import Rows, taken
 
 EXCERPT = 200  # characters of a text that are kept to show
-MOST_ASIDES = 8
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,10 @@ def positions_in(names: list[str]) -> np.ndarray | None:
     return positions if len(found) == len(names) and steps.min() * steps.max() > 0 else None
 
 
+def unit_in(name: str) -> str:
+    return match[3].strip(" _.()[]") if (match := _NUMBERED.fullmatch(name)) else ""
+
+
 def _runs(names: list[str] | None, width: int) -> list[tuple[range, bool]]:
     """Columns that are numbered in order within one text, the longest first. Else all columns.
 

@@ -48,8 +48,10 @@ def evaluate(
     restorable, limits = (reduced.scored, features.scored), screening.familiar.limits
     judged = Judgement() if trained.model is None else judge(spec, prepared, reduced, trained)
     explained = explain(prepared, reducer, trained.estimator, reduced.train, spec.seed)
-    excess = Sides(*(outliers.excess(side, limits) for side in vars(screening.measures).values()))
-    leading = explained.leading or reducers.weightiest(reducer, viewer, 6) * (labels.train is None)
+    excess = screening.measures.map(lambda side: outliers.excess(side, limits))
+    leading = (
+        explained.leading if trained.model is not None else reducers.weightiest(reducer, viewer, 6)
+    )
     scene = replace(_scene(prepared, reducer, reduced, excess, judged.verdicts), leading=leading)
     chosen = reducers.selection(reducer, viewer) if can.selects else None
     strays, of_strays = outliers.strays(viewer, split.train, excess.train)

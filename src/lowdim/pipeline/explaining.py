@@ -12,6 +12,7 @@ from lowdim.evaluation.importance import Importance
 from lowdim.evaluation.scores import Table
 from lowdim.numerics.blocks import Rows
 from lowdim.numerics.overhearing import overheard
+from lowdim.numerics.resources import TooLarge
 from lowdim.pipeline.preparing import Prepared
 from lowdim.reducers.pls import PLS
 from lowdim.views import drivers
@@ -38,10 +39,12 @@ def explain(prepared: Prepared, reducer: Any, model: Any, reduced: Rows, seed: i
         with overheard():
             found = _of_features(prepared, viewer, reducer, model, seed)
             order = importance.of_model(None, model, reduced, y).order if embeds else None
+    except TooLarge:
+        raise  # the budget may stop a run, and never changes what it gives
     except ValueError as error:  # a user's estimator may refuse new rows, such as negative ones
         return Explanation([drivers.unranked(str(error))])
     table = drivers.table(found, viewer, X, y)
-    exhibits = [drivers.exhibit(found, table, viewer, train)]
+    exhibits: list[Exhibit | None] = [*drivers.exhibits(found, table, viewer, train)]
     exhibits += [drivers.ends(viewer, train, reduced, order)] if embeds else []
     return Explanation(exhibits, table, drivers.leading(found, table, viewer, _MOST_LEADING))
 
@@ -51,13 +54,14 @@ def _of_features(
 ) -> Importance:
     X, y = prepared.features.train, prepared.labels.train
     split, recipe = prepared.split, prepared.recipe
+    is_smooth = bool(viewer.shape) or viewer.axis is not None
     if isinstance(reducer, PLS):
         # Along a spectrum, in a picture and among weighted terms, a larger spread does say more.
-        has_one_scale = viewer.shape or viewer.axis is not None or viewer.dataset.layout.encoder
+        has_one_scale = is_smooth or viewer.dataset.layout.encoder
         return importance.of_pls(reducer, X, y, evenly=not has_one_scale)
     if not traits(reducer).selects:
         columns = recipe.source_columns() if recipe.categorical and recipe.terms is None else None
-        return importance.of_model(reducer, model, X, y, columns)
+        return importance.of_model(reducer, model, X, y, columns, is_smooth)
     rounds = range(4 if len(y) < splitting.FEW_ROWS else 1)
     folds = [f for r in rounds for f in splitting.folds(prepared.dataset, split, _FOLDS, seed + r)]
     rows = [np.flatnonzero(np.isin(split.train, fold.train)) for fold in folds or [split]]

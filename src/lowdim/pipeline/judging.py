@@ -21,8 +21,8 @@ from lowdim.pipeline.preparing import Prepared, Sides
 from lowdim.pipeline.spec import Spec
 from lowdim.views import classifiers, curves, regressors
 from lowdim.views.account import Account
-from lowdim.views.exhibits import Exhibit
-from lowdim.views.scene import Verdicts
+from lowdim.views.exhibits import Exhibit, named_table
+from lowdim.views.scene import HELD_OUT, TEST, Verdicts
 from lowdim.views.viewer import Viewer
 
 _Z_98 = 2.326
@@ -49,8 +49,8 @@ def judge(spec: Spec, prepared: Prepared, reduced: Sides, trained: Trained) -> J
             task, split, trained, reduced.test, labels.test, predicted
         )
         found.metrics |= _metrics(task, sets["test rows"])
-        add_details = _add_errors if task.is_regression else _add_mistakes
-        add_details(found, prepared, trained.model, reduced.test, predicted)
+        add_tables = _add_errors if task.is_regression else _add_mistakes
+        add_tables(found, prepared, trained.model, predicted)
     scored = {"test": task.score(sets["test rows"])} if predicted is not None else {}
     if trained.held_out and split.is_too_small and (cv := task.score(trained.held_out)):
         scored["cv"] = cv
@@ -60,14 +60,9 @@ def judge(spec: Spec, prepared: Prepared, reduced: Sides, trained: Trained) -> J
     if hasattr(trained.model, "half_width_"):
         found.metrics["interval_half_width"] = trained.model.half_width_
 
-    found.verdicts = _verdicts(task, list(sets.values()), trained.model) if sets else None
-    if sets and task.is_regression:
-        viewer = Viewer(prepared.dataset, prepared.recipe)
-        found.exhibits.insert(0, regressors.fit(sets, trained.model, viewer))
-    elif sets:
-        rows, shown = sets.popitem()
-        views = curves.ranking, curves.calibration
-        found.exhibits += [view(shown, task.classes, rows.capitalize()) for view in views]
+    if sets:
+        found.verdicts = _verdicts(task, list(sets.values()), trained.model)
+        found.exhibits += _exhibits(task, prepared, trained.model, reduced.test, sets)
     found.exhibits.append(classifiers.loss(trained.estimator))
     weighs_evenly = getattr(trained.estimator, "class_weight", ...) is None
     found.account = Account(
@@ -79,6 +74,31 @@ def judge(spec: Spec, prepared: Prepared, reduced: Sides, trained: Trained) -> J
         neglects_rare_classes=weighs_evenly and task.metric.name == "balanced_accuracy",
     )
     return found
+
+
+def _exhibits(
+    task: Task, prepared: Prepared, model: Any, X_test: Rows, sets: dict[str, Predictions]
+) -> list[Exhibit | None]:
+    """Of the rows behind the score: the held-out ones too, where that is cross-validated."""
+    viewer, split = Viewer(prepared.dataset, prepared.recipe), prepared.split
+    names = list(sets) if split.is_too_small else ["test rows"]
+    verdicts = _verdicts(task, [sets[name] for name in names], model)
+    whose = " and ".join(names).capitalize()
+    if task.is_regression:
+        return [
+            regressors.fit(sets, model, viewer),
+            regressors.largest_errors(viewer, verdicts, whose),
+        ]
+    return [
+        classifiers.confusion_matrix(
+            viewer, verdicts, whose, [TEST, HELD_OUT] if split.is_too_small else [TEST]
+        ),
+        classifiers.mistakes(model, viewer, verdicts, whose, split.test, X_test),
+        *(
+            view(sets[names[-1]], task.classes, names[-1].capitalize())
+            for view in (curves.ranking, curves.calibration)
+        ),
+    ]
 
 
 def _ahead(task: Task, scored: dict[str, Score | None]) -> tuple[str, ...]:
@@ -149,10 +169,8 @@ def _on_training_rows(
     return {f"train_{metric.name}": metric.value(task.predictions(labels[rows], predicted))}
 
 
-def _add_mistakes(
-    found: Judgement, prepared: Prepared, model: Any, X: Rows, predicted: np.ndarray
-) -> None:
-    classes, viewer = prepared.dataset.classes, Viewer(prepared.dataset, prepared.recipe)
+def _add_mistakes(found: Judgement, prepared: Prepared, model: Any, predicted: np.ndarray) -> None:
+    classes = prepared.dataset.classes
     counts = scores.confusion(prepared.labels.test, predicted, classes)
     found.tables = {
         "classes": scores.class_report(counts, classes),
@@ -166,30 +184,18 @@ def _add_mistakes(
         ],
         "predictions": _table(prepared, predicted=predicted),
     }
-    found.exhibits += [
-        classifiers.confusion_matrix(counts, classes, found.tables["classes"]),
-        classifiers.mistakes(model, viewer, prepared.split.test, X, predicted),
-    ]
 
 
-def _add_errors(
-    found: Judgement, prepared: Prepared, model: Any, X: Rows, predicted: np.ndarray
-) -> None:
+def _add_errors(found: Judgement, prepared: Prepared, model: Any, predicted: np.ndarray) -> None:
     columns = modelling.with_interval(model, predicted)
     columns = {"predicted": columns.pop("prediction")} | columns
     found.tables["predictions"] = _table(prepared, **columns)
-    viewer = Viewer(prepared.dataset, prepared.recipe)
-    found.exhibits.append(regressors.largest_errors(viewer, prepared.split.test, columns))
     if hasattr(model, "half_width_"):
         inside = np.abs(predicted - prepared.labels.test) <= model.half_width_
         found.metrics["interval_coverage"] = float(inside.mean())
 
 
 def _table(prepared: Prepared, **columns: np.ndarray) -> Table:
-    heading, names = prepared.dataset.row_names(prepared.split.test)
     cells = {name: v.tolist() for name, v in ({"actual": prepared.labels.test} | columns).items()}
     cells |= Viewer(prepared.dataset, prepared.recipe).texts_of(prepared.split.test)
-    headings = ["id" if heading in cells else heading, *cells]
-    return [
-        dict(zip(headings, row, strict=True)) for row in zip(names, *cells.values(), strict=True)
-    ]
+    return named_table(*prepared.dataset.row_names(prepared.split.test), cells)

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from lowdim.datasets.treatments import nonzero
-from lowdim.estimators import fitting
 from lowdim.estimators.traits import traits
 from lowdim.evaluation.scores import sample_of
+from lowdim.evaluation.sketch import Sketch
 from lowdim.numerics.blocks import (
     Rows,
     dense,
@@ -17,19 +17,19 @@ from lowdim.numerics.blocks import (
     map_rows,
     rows_per_block,
     stored_width,
-    taken,
 )
 from lowdim.numerics.moments import column_moments
 from lowdim.numerics.threads import serial_blas
 from lowdim.pipeline.preparing import Prepared, Sides
 from lowdim.reducers.pca import PCA
+from lowdim.reducers.pls import PLS
 from lowdim.views.scene import Places
 from lowdim.views.viewer import Viewer
 
 MOST_ROWS = 50_000
 _MOST_NOTABLE = 1000
 _AXIS_CELLS, _SPACE_CELLS = 750_000, 2**22
-_MOST_PLAIN_AXES, _OWN_AXES, _MOST_FITTED = 10, 30, 1000
+_MOST_PLAIN_AXES, _OWN_AXES = 10, 30
 
 
 @serial_blas
@@ -45,39 +45,44 @@ def place(prepared: Prepared, reducer: Any, reduced: Sides, notable: np.ndarray)
     space_name = f"the {width:,} {unit}s"
     space = axes = _picked(reduced, chosen)
     if can.keeps_features and width > _MOST_PLAIN_AXES:  # any two of so many would show little
-        own = PCA(min(_OWN_AXES, width, len(split.train) - 1)).fit(_sample(reduced.train))
-        axes = fitting.transform(own, space)
-        names = _components(own.explained_variance_ratio_, "principal component")
+        sketch = Sketch.of(reduced.train, _OWN_AXES)
+        axes, names = sketch.transform(space), _components(sketch.shares, "principal component")
     elif can.keeps_features:
-        names = np.array(viewer.names, object)[getattr(reducer, "columns_", slice(None))].tolist()
+        columns = getattr(reducer, "columns_", range(width))
+        names = [viewer.name_as_scaled(column) for column in columns]
+    elif isinstance(reducer, PCA | PLS):
+        names = _components(reducer.explained_variance_ratio_[:width], "component")
     else:
-        shares = getattr(reducer, "explained_variance_ratio_", [])[:width]
-        shares = shares if len(shares) else _shares(prepared.features.train, reduced.train)
-        names = _components(shares, "component")
-    if width == 1:
-        beside, name = _second_axis(prepared.features, chosen, dense(axes)[:, 0])
-        axes, names = np.column_stack([dense(axes), beside]), [*names, name]
+        names = _components(_shares(prepared.features.train, reduced.train), "component")
+    while len(names) < 2:
+        beside, name = _another_axis(prepared.features, chosen, axes := dense(axes))
+        axes, names = np.column_stack([axes, beside]), [*names, name]
     if len(chosen) * stored_width(space) > _SPACE_CELLS:
         space = axes[:, : _SPACE_CELLS // len(chosen)]
         space_name = f"the first {space.shape[1]} components of {space_name}"
     n_axes = _AXIS_CELLS // len(chosen)
     axes, space = np.array(dense(axes[:, :n_axes])), space if is_sparse(space) else np.array(space)
     return Places(
-        everyone[chosen], len(everyone), axes, names[:n_axes], space, space_name, can.needs_labels
+        index=everyone[chosen],
+        n_rows=len(everyone),
+        notable_first=bool(len(notable)),
+        axes=axes,
+        names=names[:n_axes],
+        space=space,
+        space_name=space_name,
+        knows_labels=can.needs_labels,
     )
 
 
-def _second_axis(features: Sides, chosen: np.ndarray, first: np.ndarray) -> tuple[np.ndarray, str]:
+def _another_axis(features: Sides, chosen: np.ndarray, axes: np.ndarray) -> tuple[np.ndarray, str]:
     """For one dimension: whichever of the features' first two components it says less of."""
-    sample = _sample(features.train)
-    if (
-        min(sample.shape[0] - 1, sample.shape[1]) < 2
-        or (own := PCA(2).fit(sample)).n_components_ < 2
-    ):
-        return np.random.default_rng(0).random(len(chosen)), "spread at random"
-    scores = fitting.transform(own, _picked(features, chosen))
-    overlaps = np.abs((first - first.mean()) @ scores) / nonzero(scores.std(axis=0))
-    names = _components(own.explained_variance_ratio_, "not kept: principal component")
+    if len((sketch := Sketch.of(features.train, 2)).shares) < 2:
+        return np.random.default_rng(axes.shape[1]).random(len(chosen)), "spread at random"
+    scores = sketch.transform(_picked(features, chosen))
+    overlaps = np.abs((axes - axes.mean(axis=0)).T @ scores).sum(axis=0) / nonzero(
+        scores.std(axis=0)
+    )
+    names = _components(sketch.shares, "not kept: principal component")
     return scores[:, overlaps.argmin()], names[overlaps.argmin()]
 
 
@@ -92,11 +97,6 @@ def _picked(sides: Sides, chosen: np.ndarray) -> Rows:
         return joined[np.argsort(np.argsort(is_test, kind="stable"))]
 
     return map_rows(pick, chosen, stored_width(sides.train))
-
-
-def _sample(X: Rows) -> Rows:
-    most = np.clip(4 * rows_per_block(stored_width(X)), 2 * _OWN_AXES, _MOST_FITTED)
-    return taken(X, sample_of(X.shape[0], most, 0))
 
 
 def _shares(features: Rows, reduced: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Split the rows, learn their scaling from the training rows alone, and apply it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +22,9 @@ class Sides:
     def scored(self) -> Any:
         """The test side, or the training side if there are no test rows."""
         return self.test if self.test.shape[0] else self.train
+
+    def map(self, work: Callable[[Any], Any]) -> "Sides":
+        return Sides(work(self.train), work(self.test))
 
     def filled(self) -> dict[str, Any]:
         """By name, without a test side that has no rows."""

@@ -75,7 +75,7 @@ class Select(SupervisedReducer):
         if self.ranking == "forward":
             self.columns_, self.scores_ = _forward(X, y, self.n_components_)
             return self
-        scores = _f_statistics(X, y) if self.ranking == "f" else self._importances(X, y)
+        scores = f_statistics(X, y) if self.ranking == "f" else self._importances(X, y)
         self.columns_ = np.argsort(-scores, kind="stable")[: self.n_components_]
         self.scores_ = scores[self.columns_]
         return self
@@ -99,7 +99,7 @@ class Select(SupervisedReducer):
         return fitting.fit(forest, X, y).estimator.feature_importances_
 
 
-def _f_statistics(X: Rows, y: np.ndarray) -> np.ndarray:
+def f_statistics(X: Rows, y: np.ndarray) -> np.ndarray:
     """Of an analysis of variance for classes, and of a straight line for a quantity."""
     columns, targets = column_moments(X), target_columns(y)
     sizes = np.maximum(targets.power(2).sum(axis=0), 1)

@@ -42,7 +42,7 @@ def shown(table: Table) -> tuple[list[str], list[list[str]], set[str]]:
 
 def _says_something(name: str, value: Any) -> bool:
     is_time = name.endswith("seconds") and isinstance(value, float)
-    return value not in (None, "") and not (is_time and value < LEAST_SECONDS)
+    return rounded(name, value) not in (None, "") and not (is_time and value < LEAST_SECONDS)
 
 
 def csv_address(table: Table) -> str:

@@ -58,7 +58,8 @@ def _caption(atlas: Atlas, tsne: np.ndarray | None) -> str:
     n_first = n if tsne is None else len(tsne)
     text += f" t-SNE shows a sample of {n_first:,}." * (n_first < n)
     if n_first < places.n_rows:
-        text += " A sample takes the wrong and the unfamiliar rows first, and then the test rows."
+        first = "the wrong, the unfamiliar and the test" if places.notable_first else "any test"
+        text += f" A sample takes {first} rows first."
     if places.space.shape[1] > 2:
         count, space = neighbour_count(n_first), places.space[:n_first]
         by_axes = neighbours.kept(space, places.axes[:n_first, :2], count)

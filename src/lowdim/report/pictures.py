@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.markers import MarkerStyle
 
-from lowdim.report.style import COLOURS, INK, WIDTH, look, shorten
+from lowdim.report.style import INK, WIDTH, look, shorten
 from lowdim.views.exhibits import Gallery, Plane, Planes, Shades
 
 _MOST_IN_A_LEGEND = 70
@@ -76,9 +76,7 @@ def planes(exhibit: Planes) -> Figure:
         if not exhibit.has_ticks:
             axes.set(xticks=[], yticks=[])
         _name_points(
-            axes,
-            plane,
-            exhibit.classes if len(exhibit.classes) > len(COLOURS) and columns == 1 else [],
+            axes, plane, exhibit.classes if by_class and not names and columns == 1 else []
         )
     for axes in grid[len(exhibit.planes) :]:
         axes.set_axis_off()
@@ -89,12 +87,15 @@ def planes(exhibit: Planes) -> Figure:
         axes.set_ylabel(shorten(exhibit.axis_labels[1], 60) if number % columns == 0 else "")
     if exhibit.planes[-1].shades is not None:
         figure.colorbar(dots, ax=list(grid), label=shorten(exhibit.shade_title), pad=0.02)
-    if names:
+    if names or exhibit.ring_title:
         keys = [Line2D([], [], color=c, marker=m, ls="") for c, m in map(look, range(len(names)))]
+        ring = Line2D([], [], mec=INK, mfc="none", marker="o", ms=9, ls="")
+        if exhibit.ring_title:
+            names, keys = [*names, exhibit.ring_title], [*keys, ring]
         if any(plane.support is not None for plane in exhibit.planes):
             names = [*names, "margin", "support vector"]
             keys.append(Line2D([], [], color=INK, lw=0.7, ls="--"))
-            keys.append(Line2D([], [], mec=INK, mfc="none", marker="o", ms=9, ls=""))
+            keys.append(ring)
         options = {"handletextpad": 0.3, "columnspacing": 0.9, "ncols": min(per_line, len(names))}
         figure.legend(keys, names, loc="outside lower center", **options)
     return figure
@@ -134,7 +135,7 @@ def _draw_points(axes: Any, plane: Plane, columns: int) -> Any:
 
 
 def _name_points(axes: Any, plane: Plane, classes: list[str]) -> None:
-    """The rows that stand out, and where colours repeat the classes. No name covers another."""
+    """The rows that stand out, and classes too many for a legend. No name covers another."""
     names = [(plane.points[place], text, 7) for place, text in plane.named.items()]
     if plane.codes is not None and classes:
         members = ((plane.points[plane.codes == code], text) for code, text in enumerate(classes))

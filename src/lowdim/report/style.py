@@ -50,6 +50,8 @@ def settings() -> dict[Any, Any]:
         "axes.spines.right": False,
         "axes.titlesize": 9.5,
         "axes.axisbelow": True,
+        "axes.formatter.limits": (-10, 10),  # a power of ten would sit under the legend
+        "axes.formatter.useoffset": False,
         "grid.color": FAINT,
         "xtick.color": QUIET,
         "ytick.color": QUIET,

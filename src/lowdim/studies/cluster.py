@@ -11,14 +11,14 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 from lowdim.datasets.treatments import nonzero
 from lowdim.errors import Cure, LowdimError
 from lowdim.evaluation import kmeans
-from lowdim.evaluation.noise import count_above_noise
 from lowdim.evaluation.scores import Table, sample_of
+from lowdim.evaluation.sketch import count_above_noise
 from lowdim.numerics.blocks import Rows, dense, rows_per_block
 from lowdim.numerics.moments import column_moments
 from lowdim.pipeline import modelling
 from lowdim.pipeline.catalogue import built_in_config
 from lowdim.pipeline.placing import place
-from lowdim.pipeline.preparing import Prepared, Sides
+from lowdim.pipeline.preparing import Prepared
 from lowdim.pipeline.spec import Method, Spec
 from lowdim.reducers.components import is_share
 from lowdim.search.choosing import elbow
@@ -32,7 +32,7 @@ from lowdim.views.viewer import Viewer
 _SILHOUETTE_ROWS = 2000
 _HARMLESS = 10  # dimensions, of which a few faint ones may be all that sets a small cluster apart
 _MOST_TYPICAL, _MOST_MARKERS = 10, 5
-_LEAST_LEAD = 0.1  # standard deviations
+_LEAST_LEAD = 0.02  # standard deviations
 _Count = Annotated[int, Ge(1)]
 
 
@@ -59,9 +59,7 @@ class Cluster(Study):
         reduced = modelling.reduce(method, prepared.features, None)
         n_offered = reduced.rows.train.shape[1]
         count = _count(method, prepared.features.train, n_offered)
-        sides = Sides(
-            *(X if count == n_offered else X[:, :count] for X in vars(reduced.rows).values())
-        )
+        sides = reduced.rows if count == n_offered else reduced.rows.map(lambda X: X[:, :count])
         rows = sides.filled()
         fits = {k: partial(_point, k, self.n_init, method.seed) for k in ks}
         classes = {} if prepared.dataset.class_labels is None else vars(prepared.labels)
@@ -76,6 +74,11 @@ class Cluster(Study):
             members[getattr(prepared.split, side)] = nearest
         central = train[np.argsort(assigned["train"][1], kind="stable")]
         means = kmeans.mean_rows(prepared.features.train, members[train], used.k)
+        viewer, columns = (
+            Viewer(prepared.dataset, prepared.recipe),
+            column_moments(prepared.features.train),
+        )
+        leads = (means - columns.mean) / nonzero(np.sqrt(columns.scatter / columns.count))
         return ClusterResult(
             clusterings=found,
             best=best,
@@ -85,10 +88,11 @@ class Cluster(Study):
             n_offered=n_offered,
             assignments=_assignments(prepared, members),
             members=members,
-            sizes=np.bincount(members[train], minlength=used.k),
+            sizes=np.bincount(members[members >= 0], minlength=used.k),
             typical=[central[members[central] == k][:_MOST_TYPICAL] for k in range(used.k)],
-            markers=_markers(prepared, means),
-            mean_pictures=means if prepared.dataset.layout.picture_shape else None,
+            highest=_markers(viewer, leads),
+            lowest=_markers(viewer, -leads),
+            means=means if viewer.shape or viewer.axis is not None else None,
             places=place(prepared, reduced.reducer.estimator, sides, train[:0]),
             recipe=prepared.recipe,
             notes=reduced.reducer.notes,
@@ -113,14 +117,11 @@ def _count(method: Method, features: Rows, n_offered: int) -> int:
     return min(max(count_above_noise(features, method.seed), _HARMLESS), n_offered)
 
 
-def _markers(prepared: Prepared, means: np.ndarray) -> list[list[str]]:
-    """By how many standard deviations their mean in a cluster is above that of all rows."""
-    viewer = Viewer(prepared.dataset, prepared.recipe)
-    if viewer.shape or viewer.is_an_embedding:
-        return [[] for _ in means]
-    columns = column_moments(prepared.features.train)
-    leads = (means - columns.mean) / nonzero(np.sqrt(columns.scatter / columns.count))
-    leads[:, [not viewer.is_whole(name) for name in viewer.names]] = 0
+def _markers(viewer: Viewer, leads: np.ndarray) -> list[list[str]]:
+    """`leads` are each cluster's means, in standard deviations from those of all rows."""
+    if viewer.shape or viewer.axis is not None or viewer.is_an_embedding:
+        return [[] for _ in leads]
+    leads = leads * list(map(viewer.is_whole, viewer.names))
     highest = np.argsort(-leads, axis=1, kind="stable")[:, :_MOST_MARKERS]
     return [
         [viewer.names[f] for f in best if lead[f] > _LEAST_LEAD]

@@ -206,13 +206,14 @@ class ClusterResult(StudyResult):
     used: Clustering  # to assign the rows
     elbow: int | None
     n_components: int
-    n_offered: int  # by the reducer, of which the rest hold only noise
+    n_offered: int  # by the reducer
     assignments: Table
     members: np.ndarray  # of each row of the data set, or -1
-    sizes: np.ndarray  # of the clusters, in training rows
+    sizes: np.ndarray  # of the clusters
     typical: list[np.ndarray]  # of each cluster, the training rows nearest to its centre
-    markers: list[list[str]]  # of each cluster, the features that are highest in it
-    mean_pictures: np.ndarray | None  # as features, if the rows are images
+    highest: list[list[str]]  # of each cluster, the features that are so in it
+    lowest: list[list[str]]
+    means: np.ndarray | None  # as features, if the rows are images or spectra
     places: Places
     notes: list[str]
     recipe: Recipe
@@ -222,7 +223,7 @@ class ClusterResult(StudyResult):
         return found | self.used.row() | {"n_components": self.n_components}
 
     def in_scene(self, scene: Scene) -> Scene:
-        leading = [names[0] for names in self.markers if names] or scene.leading
+        leading = [names[0] for names in self.highest if names] or scene.leading
         return replace(scene, places=self.places, clusters=self.members, leading=leading)
 
     def tables(self) -> dict[str, Table]:

@@ -1,24 +1,24 @@
 """All that the map can tell of each of its rows."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 
-from lowdim.datasets.dataset import EXCERPT
+from lowdim.datasets.dataset import EXCERPT, as_texts
 from lowdim.evaluation.familiarity import REASONS
 from lowdim.numerics.blocks import dense, map_rows
-from lowdim.views.scene import Places, Scene
+from lowdim.views.scene import HELD_OUT, TEST, TRAIN, Places, Scene
 from lowdim.views.viewer import Viewer
 
-TRAIN, HELD_OUT, TEST = range(3)
 _SETS = ["train", "train, held out", "test"]
 _MOST_VALUES = 12  # of a table; of a wider one, the leading features are shown
 _CHARACTERS, _SHORTEST = 1_500_000, 60  # of all texts; of each
 _SPECTRUM_CELLS, _SPECTRUM_POINTS = 600_000, (24, 200)
-_MOST_LEVELS = 100
+_MOST_LEVELS, _MOST_NUMBERED = 100, 20
+_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?(e[-+]?\d\d?)?")
 
 
 @dataclass(frozen=True)
@@ -33,11 +33,19 @@ class Column:
 
     @classmethod
     def of_texts(cls, name: str, role: str, texts: np.ndarray) -> Self:
-        """If few differ, they can colour the map."""
+        """They can colour the map if few differ, or if they are measurements."""
         levels, codes = np.unique(texts, return_inverse=True)
+        filled = [level for level in levels if level]
+        are_ids = len(filled) > 0.9 * len(texts) and not any("." in level for level in filled)
+        if len(filled) > _MOST_NUMBERED and not are_ids and all(map(_NUMBER.fullmatch, filled)):
+            numbers = np.array([float(level or "nan") for level in levels])
+            return cls(name, "value", numbers[codes], None, name)
         if not 1 < len(levels) <= min(_MOST_LEVELS, len(texts) / 2):
             return cls(name, role, texts)
         return cls(name, role, codes, levels.tolist(), name)
+
+    def renamed(self, name: str) -> Self:
+        return replace(self, name=name, colours_as=self.colours_as and name)
 
 
 @dataclass(frozen=True)
@@ -48,6 +56,7 @@ class Atlas:
     columns: list[Column]
     pictures: np.ndarray | None  # as bytes
     spectra: np.ndarray | None
+    target: str  # the name of the labels
 
     def __len__(self) -> int:
         return len(self.places.index)
@@ -65,17 +74,16 @@ class Atlas:
 def atlas_of(viewer: Viewer, scene: Scene) -> Atlas:
     rows = scene.places.index
     heading, names = viewer.dataset.row_names(rows)
-    ours = [*_of_labels(viewer, scene), *_of_findings(scene)]
+    ours = [*_of_labels(viewer, scene), *_of_findings(viewer, scene)]
     theirs = [
         Column(heading, "name", np.array(names)),
         *_texts(viewer, rows),
         *_values(viewer, scene),
     ]
-    taken = {column.name for column in ours}
-    name, *theirs = (replace(c, name=f"{c.name} (data)") if c.name in taken else c for c in theirs)
-    return Atlas(
-        scene.places, [name, *ours, *theirs], _pictures(viewer, rows), _spectra(viewer, rows)
-    )
+    taken = {word for column in ours for word in (column.name, column.colours_as)}
+    name, *theirs = (c.renamed(f"{c.name} (data)") if c.name in taken else c for c in theirs)
+    pictures, target = _pictures(viewer, rows), viewer.dataset.layout.label_column or "target"
+    return Atlas(scene.places, [name, *ours, *theirs], pictures, _spectra(viewer, rows), target)
 
 
 def _of_labels(viewer: Viewer, scene: Scene) -> Iterator[Column]:
@@ -112,7 +120,7 @@ def _of_labels(viewer: Viewer, scene: Scene) -> Iterator[Column]:
         yield Column("verdict", "wrong", spread(verdicts.is_wrong), words, "mistake")
 
 
-def _of_findings(scene: Scene) -> Iterator[Column]:
+def _of_findings(viewer: Viewer, scene: Scene) -> Iterator[Column]:
     rows = scene.places.index
     if scene.clusters is not None:
         levels = list(map(str, range(scene.clusters.max() + 1)))
@@ -120,28 +128,26 @@ def _of_findings(scene: Scene) -> Iterator[Column]:
     is_held_out = np.isin(rows, scene.verdicts.rows if scene.verdicts else [])
     sets = np.where(scene.is_test[rows], TEST, np.where(is_held_out, HELD_OUT, TRAIN))
     yield Column("set", "set", sets, _SETS, "set" if np.ptp(sets) else None)
-    if scene.groups is not None:
-        _, members, sizes = np.unique(scene.groups, return_inverse=True, return_counts=True)
-        numbers = np.where(sizes > 1, np.cumsum(sizes > 1) - 1, np.nan)[members[rows]]
-        shown, codes = np.unique(numbers, return_inverse=True)
-        if levels := [str(int(number) + 1) for number in shown[~np.isnan(shown)]]:
-            yield Column(
-                "group", "group", np.where(np.isnan(numbers), np.nan, codes), levels, "group"
-            )
+    if scene.groups is not None:  # a number could pass for one of the user's, so a row names each
+        _, firsts, members, sizes = np.unique(scene.groups, True, True, True)
+        shown = np.unique(members[rows][sizes[members[rows]] > 1])
+        heading, names = viewer.dataset.row_names(firsts[shown])
+        codes = np.where(sizes[members[rows]] > 1, np.searchsorted(shown, members[rows]), np.nan)
+        if levels := [f"with {heading} {name}" for name in names]:
+            yield Column("group", "group", codes, levels, "group")
     yield Column("unfamiliar", "unfamiliar", scene.doubts[rows], ["no", *REASONS], "unfamiliarity")
 
 
 def _texts(viewer: Viewer, rows: np.ndarray) -> Iterator[Column]:
     """Cut shorter where they are so many that the page would grow too large."""
-    texts = {
-        name: np.array(v, np.dtypes.StringDType()) for name, v in viewer.texts_of(rows).items()
-    }
-    texts = {**{name: v[rows] for name, v in viewer.dataset.asides.items()}, **texts}
+    texts = {name: as_texts(values) for name, values in viewer.texts_of(rows).items()}
+    for name, values in viewer.dataset.asides.items():
+        texts[f"{name} (data)" if name in texts else name] = values[rows]
     lengths = np.array([np.strings.str_len(values) for values in texts.values()])
     cuts = range(EXCERPT, _SHORTEST, -20)
     cut = next((cut for cut in cuts if np.minimum(lengths, cut).sum() <= _CHARACTERS), _SHORTEST)
-    for name in dict.fromkeys(chain(viewer.texts_of(rows[:0]), texts)):
-        excerpts = [text if len(text) < cut else f"{text[: cut - 1]}…" for text in texts[name]]
+    for name, values in texts.items():
+        excerpts = [text if len(text) < cut else f"{text[: cut - 1]}…" for text in values]
         yield Column.of_texts(name, "text", np.array(excerpts, object))
 
 
@@ -155,7 +161,7 @@ def _values(viewer: Viewer, scene: Scene) -> Iterator[Column]:
     sources = dict(zip(viewer.names, recipe.source_columns().tolist(), strict=False))
     sources |= {name: column for column, name in enumerate(names)}
     leading = [sources[name] for name in scene.leading if sources.get(name, n_own) < n_own]
-    columns = list(dict.fromkeys(chain(leading, range(n_own * (n_own <= _MOST_VALUES)))))
+    columns = list(dict.fromkeys([*leading, *range(n_own)] if n_own <= _MOST_VALUES else leading))
     if not columns:
         return
     cells = map_rows(lambda part: dense(dataset.rows[part][:, columns]), scene.places.index, n_own)
@@ -186,15 +192,16 @@ def _pictures(viewer: Viewer, rows: np.ndarray) -> np.ndarray | None:
 
 def _spectra(viewer: Viewer, rows: np.ndarray) -> np.ndarray | None:
     """Each point is the mean of a band, and they run along the rising axis."""
-    if (axis := viewer.axis) is None:
+    if not viewer.spectrum:
         return None
+    axis = viewer.spectrum[1]
     n_points = min(int(np.clip(_SPECTRUM_CELLS // len(rows), *_SPECTRUM_POINTS)), len(axis))
     edges = np.linspace(0, len(axis), n_points + 1).astype(int)
 
     def bands(part: np.ndarray) -> np.ndarray:
         return np.add.reduceat(viewer.spectra_of(part), edges[:-1], axis=1) / np.diff(edges)
 
-    return map_rows(bands, rows, len(axis))[:, :: 1 if axis[-1] > axis[0] else -1]
+    return map_rows(bands, rows, viewer.recipe.n_features)[:, :: 1 if axis[-1] > axis[0] else -1]
 
 
 def _rounded(values: np.ndarray) -> np.ndarray:

@@ -7,9 +7,9 @@ import numpy as np
 from lowdim.datasets.treatments import nonzero
 from lowdim.evaluation.importance import Importance
 from lowdim.evaluation.scores import sample_of
-from lowdim.numerics.blocks import Rows, dense, rows_per_block
+from lowdim.numerics.blocks import Rows, dense, rows_per_block, spans, stored_width
 from lowdim.numerics.moments import column_moments
-from lowdim.reducers.supervised import cross_products, target_columns
+from lowdim.reducers.supervised import target_columns
 from lowdim.views.exhibits import (
     Bars,
     Chart,
@@ -25,6 +25,7 @@ from lowdim.views.viewer import Viewer
 
 _TITLE = "What drives the result"
 _MOST_LISTED, _MOST_BARS = 20_000, 20
+_MOST_CELLS = 2**21  # of classes times listed features
 _MOST_ENDS, _ROWS_AT_AN_END = 4, 5
 # By measure: its axis, and its method.
 _WORDS = {
@@ -40,6 +41,11 @@ _WORDS = {
     "permutation": (
         "change when permuted",
         "How far the model's output moves when training rows swap their values of a column.",
+    ),
+    "shortlist": (
+        "change when permuted",
+        "How far the model's output moves when training rows swap their values of a feature. It "
+        "was tried on the 64 that seemed likeliest.",
     ),
     "splits": ("share of the splits' gain", "What the trees' splits gain from each feature."),
     "vip": (
@@ -61,8 +67,14 @@ _WORDS = {
 
 def table(found: Importance, viewer: Viewer, X: Rows, y: np.ndarray) -> Table:
     """With what each feature has to do with the labels by itself."""
-    order, columns, targets = found.order[:_MOST_LISTED], column_moments(X), target_columns(y)
-    cross, sizes = cross_products(X, columns.mean, targets)[:, order], targets.power(2).sum(axis=0)
+    targets = target_columns(y)
+    order = found.order[: min(_MOST_LISTED, _MOST_CELLS // targets.shape[1])]
+    if not len(order):
+        return []
+    columns, sizes = column_moments(X), targets.power(2).sum(axis=0)
+    blocks = spans(len(y), rows_per_block(stored_width(X)))
+    sums = sum(dense(targets[part].T @ X[part][:, order]) for part in blocks)
+    cross = sums - np.outer(targets.sum(axis=0), columns.mean[order])
     correlations = cross.T / np.sqrt(np.outer(nonzero(columns.scatter[order]), nonzero(sizes)))
     if viewer.dataset.is_regression:
         alone = {"correlation": correlations[:, 0]}
@@ -72,6 +84,8 @@ def table(found: Importance, viewer: Viewer, X: Rows, y: np.ndarray) -> Table:
             "variance_between_classes": np.square(correlations).sum(axis=1),
         }
     measures = {name: v[order] for name, v in ({"importance": found.values} | found.beside).items()}
+    places = np.unravel_index(order, viewer.shape) if viewer.shape else ()
+    measures |= dict(zip(("y", "x", "channel"), places, strict=False))
     cells = {name: values.tolist() for name, values in (measures | alone).items()}
     whole = viewer.categories if found.measure == "permutation" else {}
     return [
@@ -82,47 +96,56 @@ def table(found: Importance, viewer: Viewer, X: Rows, y: np.ndarray) -> Table:
     ]
 
 
-def exhibit(found: Importance, ranked: Table, viewer: Viewer, train: np.ndarray) -> Exhibit | None:
+def exhibits(found: Importance, ranked: Table, viewer: Viewer, train: np.ndarray) -> list[Exhibit]:
     if not ranked or viewer.is_an_embedding:  # whose columns mean nothing by themselves
-        return None
+        return []
     measure, caption = _WORDS[found.measure]
-    text: dict[str, Any] = {"name": "importance", "title": _TITLE, "table": ranked}
-    if viewer.shape or viewer.axis is not None:
-        rows = train[sample_of(len(train), min(500, rows_per_block(len(found.values)) + 1), 0)]
+    if viewer.recipe.per_row and not viewer.dataset.layout.terms:
+        caption += f" All of this is of the values after the pretreatment {viewer.recipe.per_row}."
+    text: dict[str, Any] = {
+        "name": "importance",
+        "title": _TITLE,
+        "caption": caption,
+        "table": ranked,
+    }
+    rows = train[sample_of(len(train), min(500, rows_per_block(len(found.values)) + 1), 0)]
     if viewer.shape:
-        pixels = found.values.reshape(*viewer.shape[:2], -1)
-        return Shades(
-            values=np.sqrt(np.square(pixels).mean(axis=2)),
-            usual=np.asarray(viewer.pictures_of(rows)).mean(axis=0),
-            measure=measure,
-            caption=caption,
-            **text,
-        )
-    if (axis := viewer.axis) is not None:
-        usual = viewer.spectra_of(rows).mean(axis=0)
-        curve = [Series("", axis, found.values, look="curve")]
-        curve += [Series("", axis[[0, -1]], [1, 1], look="guide")] * (found.measure == "vip")
-        charts = [
-            Chart("", measure, curve),
-            Chart(
-                "place in the spectrum", "mean spectrum", [Series("", axis, usual, look="curve")]
-            ),
-        ]
-        caption += " It is of the pretreated spectrum." * bool(viewer.recipe.per_row)
-        return Curves(charts=charts, stacked=True, caption=caption, **text)
-    shown = _telling(ranked, viewer, _MOST_BARS)
+        pixels = np.sqrt(np.square(found.values.reshape(*viewer.shape[:2], -1)).mean(axis=2))
+        usual = np.asarray(viewer.pictures_of(rows)).mean(axis=0)
+        return [Shades(values=pixels, usual=usual, measure=measure, **text)]
+    if viewer.axis is not None:
+        return [_along_the_spectrum(found, viewer, rows, text)]
+    shown = _telling(found, ranked, viewer, _MOST_BARS)
     if viewer.dataset.layout.terms:
-        caption += " These are the first whole words; the table has the parts of words too."
+        caption += " These are the first whole words; the table has signs and parts of words too."
+    elif viewer.spectrum:
+        caption += " Of the spectrum, these are only the peaks."
     elif len(ranked) > len(shown):
         caption += f" These are the first {len(shown)} of {len(found.values):,}."
-    return Bars(
+    part = text | {"name": "importance_spectrum", "title": "Along the spectrum"}
+    text["caption"] = f"{caption} Features that vary together share their part."
+    bars = Bars(
         labels=[row["feature"] for row in shown],
         values=[row["importance"] for row in shown],
         remarks=list(map(_leaning, shown)),
         measure=measure,
-        caption=f"{caption} Features that vary together share their part.",
         **text,
     )
+    return [bars, _along_the_spectrum(found, viewer, rows, part)] if viewer.spectrum else [bars]
+
+
+def _along_the_spectrum(found: Importance, viewer: Viewer, rows: np.ndarray, text: Any) -> Exhibit:
+    assert viewer.spectrum
+    features, axis = viewer.spectrum
+    curve = [Series("", axis, found.values[features], look="curve")]
+    if found.measure == "vip":
+        curve.append(Series("", axis[[0, -1]], [1, 1], look="guide"))
+    usual = Series("", axis, viewer.spectra_of(rows).mean(axis=0), look="curve")
+    charts = [
+        Chart("", _WORDS[found.measure][0], curve),
+        Chart(viewer.axis_title, "mean spectrum", [usual]),
+    ]
+    return Curves(charts=charts, stacked=True, **text)
 
 
 def unranked(why: str) -> Exhibit:
@@ -132,16 +155,9 @@ def unranked(why: str) -> Exhibit:
 
 
 def leading(found: Importance, ranked: Table, viewer: Viewer, count: int) -> list[str]:
-    """Of a spectrum, its highest peaks. A pixel and an embedding's column have no telling name."""
-    if viewer.shape or viewer.is_an_embedding:
-        return []
-    if viewer.axis is None:
-        return [row["feature"] for row in _telling(ranked, viewer, count)]
-    peaks, reach = list[int](), max(len(found.values) // 40, 1)
-    for place in found.order.tolist():
-        if len(peaks) < count and all(abs(place - peak) > reach for peak in peaks):
-            peaks.append(place)
-    return np.array(viewer.names, object)[peaks].tolist()
+    """Those not far behind the first. A pixel and an embedding's column have no telling name."""
+    rows = [] if viewer.shape or viewer.is_an_embedding else _telling(found, ranked, viewer, count)
+    return [row["feature"] for row in rows if row["importance"] >= rows[0]["importance"] / 4]
 
 
 def ends(
@@ -169,13 +185,25 @@ def ends(
     return Gallery(strips=strips, **text) if strips else Exhibit(**text) if rows else None
 
 
-def _telling(ranked: Table, viewer: Viewer, count: int) -> Table:
-    """The first few with distinct names, but for parts of words, unless there is nothing else."""
-    named = {row["feature"]: row for row in reversed(ranked) if viewer.is_whole(row["feature"])}
-    return sorted(named.values(), key=lambda row: row["rank"])[:count] or ranked[:count]
+def _telling(found: Importance, ranked: Table, viewer: Viewer, count: int) -> Table:
+    """The first few, but for parts of words and for the neighbours of a spectrum's peaks."""
+    span, rows, peaks = (
+        viewer.spectrum[0] if viewer.spectrum else slice(0, 0),
+        list[Any](),
+        list[int](),
+    )
+    reach = (span.stop - span.start) // 40 + 1
+    for feature, row in zip(found.order.tolist(), ranked, strict=False):
+        is_inside = span.start <= feature < span.stop
+        is_flank = is_inside and any(abs(feature - peak) <= reach for peak in peaks)
+        if len(rows) < count and not is_flank and viewer.is_whole(row["feature"]):
+            rows.append(row)
+            peaks += [feature] if is_inside else []
+    return rows or ranked[:count]
 
 
 def _leaning(row: dict[str, Any]) -> str:
     if row.get("highest_in") is not None:
-        return f"highest in {row['highest_in']}"
+        name = str(row["highest_in"])
+        return f"highest in class {name}" if name.isdecimal() else f"highest in {name}"
     return "" if row.get("correlation") is None else f"r = {row['correlation']:z.2f}"

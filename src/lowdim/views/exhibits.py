@@ -82,7 +82,7 @@ class HeatMap(Exhibit):
     texts: list[list[str]]
     signed: bool = False
     outlined: tuple[int, int] | None = None
-    selects_rows: bool = False  # a cell stands for the test rows of two classes
+    sets: list[int] = field(default_factory=list)  # of the map, whose rows its cells count
 
 
 @dataclass(frozen=True)
@@ -120,4 +120,11 @@ class Planes(Exhibit):
     axis_labels: tuple[str, str] = ("component 1", "component 2")
     columns: int = 1
     shade_title: str = ""
+    ring_title: str = ""
     has_ticks: bool = True
+
+
+def named_table(heading: str, names: list[Any], columns: dict[str, list[Any]]) -> Table:
+    """The rows' names come first, under their `heading` unless a column has that."""
+    cells = {"id" if heading in columns else heading: names} | columns
+    return [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]

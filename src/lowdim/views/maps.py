@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from lowdim.views.atlas import Atlas
-from lowdim.views.exhibits import Plane, Planes
+from lowdim.views.atlas import Atlas, Column
+from lowdim.views.exhibits import Plane, Planes, named_table
 
 _MOST_POINTS, _MOST_NAMED = 5000, 4
 _FAR = 9.21  # the square of Hotelling's distance that one ordinary row in a hundred is beyond
@@ -50,9 +50,8 @@ def _still(atlas: Atlas, points: np.ndarray, named: list[int], remark: str, **te
     wrong = (wrong := atlas.flagged("wrong"))[wrong < n]
     caption = f"All {n:,} rows" if n == total else f"A sample of {n:,} of {total:,} rows"
     caption += f", by {colour.colours_as}." if colour else "."
-    if len(wrong) and (verdict := atlas.column("wrong")) and verdict.levels:
-        caption += f" Rings mark those that are {verdict.levels[1]}."
-    cells = {name.name: name.values[:n].tolist()}
+    verdict = atlas.column("wrong")
+    cells = {}
     if colour:
         cells[colour.name] = (np.array(levels, object)[values] if levels else values).tolist()
     cells |= dict(zip("xy", points.T.tolist(), strict=True))
@@ -61,17 +60,21 @@ def _still(atlas: Atlas, points: np.ndarray, named: list[int], remark: str, **te
         points,
         codes=values if levels else None,
         shades=None if levels else values,
-        named={
-            place: f"{name.name} " * str(name.values[place]).isdecimal() + str(name.values[place])
-            for place in named
-        },
+        named={place: _called(name, place) for place in named},
         ringed=wrong,
     )
     return Planes(
         caption=caption + remark,
-        table=[dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)],
+        table=named_table(name.name, name.values[:n].tolist(), cells),
         planes=[plane],
+        ring_title=verdict.levels[1] if len(wrong) and verdict and verdict.levels else "",
         classes=[f"cluster {level}" for level in levels] if atlas.column("cluster") else levels,
-        shade_title=str(colour and colour.colours_as),
+        shade_title=atlas.target if colour and colour.role == "actual" else "position",
         **text,
     )
+
+
+def _called(names: Column, place: int) -> str:
+    """A bare number could pass for a class."""
+    name = str(names.values[place])
+    return f"{names.name} {name}" if name.isdecimal() else name

@@ -74,7 +74,7 @@ def components(reducer: Any, viewer: Viewer) -> Exhibit | None:
     if viewer.axis is not None:
         series = [Series(f"component {i}", viewer.axis, a) for i, a in enumerate(axes[:4], 1)]
         return Curves(
-            charts=[Chart("place in the spectrum", "loading", series)],
+            charts=[Chart(viewer.axis_title, "loading", series)],
             caption=caption,
             table=table,
             **text,

@@ -6,7 +6,8 @@ import numpy as np
 
 from lowdim.evaluation.predictions import Predictions
 from lowdim.evaluation.scores import sample_of
-from lowdim.views.exhibits import Chart, Curves, Exhibit, Series
+from lowdim.views.exhibits import Chart, Curves, Exhibit, Series, named_table
+from lowdim.views.scene import Verdicts
 from lowdim.views.viewer import Viewer
 
 _MOST_POINTS, _MOST_ERRORS = 3000, 10
@@ -19,11 +20,12 @@ def fit(sets: dict[str, Predictions], model: Any, viewer: Viewer) -> Exhibit:
         shown = sample_of(len(found) // found.rounds, _MOST_POINTS, 0)
         actual, predicted = found.actual[shown], found.predicted[shown]
         assert found.rows is not None
-        heading, names = viewer.dataset.row_names(found.rows[shown])
-        table += [
-            {heading: row, "set": name, "actual": a, "predicted": p}
-            for row, a, p in zip(names, actual.tolist(), predicted.tolist(), strict=True)
-        ]
+        cells = {
+            "set": [name] * len(shown),
+            "actual": actual.tolist(),
+            "predicted": predicted.tolist(),
+        }
+        table += named_table(*viewer.dataset.row_names(found.rows[shown]), cells)
         measured.append(Series(name, actual, predicted, look="points"))
         residuals.append(Series(name, predicted, actual - predicted, look="points"))
     values = np.concatenate([np.r_[series.x, series.y] for series in measured])
@@ -46,12 +48,15 @@ def fit(sets: dict[str, Predictions], model: Any, viewer: Viewer) -> Exhibit:
     )
 
 
-def largest_errors(viewer: Viewer, test: np.ndarray, said: dict[str, np.ndarray]) -> Exhibit:
-    errors = np.abs(said["predicted"] - viewer.dataset.labels_at(test))
+def largest_errors(viewer: Viewer, verdicts: Verdicts, whose: str) -> Exhibit:
+    errors = np.abs(verdicts.predicted - viewer.dataset.labels_at(verdicts.rows))
     worst = np.argsort(-errors, kind="stable")[:_MOST_ERRORS]
+    said = {"predicted": verdicts.predicted[worst].tolist()}
+    if verdicts.is_wrong is not None:
+        said["outside_the_interval"] = verdicts.is_wrong[worst].tolist()
     return Exhibit(
         name="errors",
         title="Largest errors",
-        caption="The test rows that the regressor missed by most. Check their measured values.",
-        table=viewer.listed(test[worst], **{name: v[worst].tolist() for name, v in said.items()}),
+        caption=f"{whose} that the regressor missed by most.",
+        table=viewer.listed(verdicts.rows[worst], **said),
     )

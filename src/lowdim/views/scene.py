@@ -6,6 +6,8 @@ import numpy as np
 
 from lowdim.numerics.blocks import Rows
 
+TRAIN, HELD_OUT, TEST = range(3)  # the sets that a row can be in
+
 
 @dataclass(frozen=True)
 class Places:
@@ -13,6 +15,7 @@ class Places:
 
     index: np.ndarray  # in the data set
     n_rows: int  # that the run has
+    notable_first: bool  # the wrong and the unfamiliar ones
     axes: np.ndarray  # the leading coordinates
     names: list[str]  # of the axes
     space: Rows  # in which rows are true neighbours

@@ -1,5 +1,6 @@
 """Show feature rows as the user knows them: as pictures, or else as curves."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,13 +9,14 @@ import numpy as np
 
 from lowdim.datasets.dataset import Dataset
 from lowdim.datasets.recipe import Recipe
-from lowdim.datasets.spectra import positions_in
+from lowdim.datasets.spectra import positions_in, unit_in
 from lowdim.numerics.blocks import dense
-from lowdim.views.exhibits import Chart, Curves, Exhibit, Gallery, Series, Strip, Table
+from lowdim.views.exhibits import Chart, Curves, Exhibit, Gallery, Series, Strip, Table, named_table
 
 GALLERY_WIDTH = 10
 _THUMBNAIL, _MOST_PIXELS = 64, 10_240_000
 _MOST_LISTED_ASIDES = 3
+_WORDS = re.compile(r"[^…()]*\w\w[^…()]*|[^…()]* = .*")  # or a category's level
 MOST_NAMED = 24  # features; more are shown as a curve, or only the strongest
 
 
@@ -68,13 +70,26 @@ class Viewer:
         return size and _MOST_PIXELS // (max(size[0], 32) * max(size[1], 32))
 
     @cached_property
-    def axis(self) -> np.ndarray | None:
-        """Each feature's wavelength or the like, if all are one spectrum."""
-        layout, width = self.dataset.layout, self.recipe.n_features
-        if layout.spectrum != [0, width]:
+    def spectrum(self) -> tuple[slice, np.ndarray] | None:
+        """The features that are one, and each one's wavelength or the like."""
+        if not (span := (layout := self.dataset.layout).spectrum):
             return None
-        positions = positions_in(layout.names) if layout.names else None
-        return np.arange(width) if positions is None else positions
+        first = int(self.recipe.source_columns()[: len(self.recipe.offset)].searchsorted(span[0]))
+        positions = positions_in(layout.names[slice(*span)]) if layout.names else None
+        axis = np.arange(*span) if positions is None else positions
+        return slice(first, first + len(axis)), axis
+
+    @property
+    def axis(self) -> np.ndarray | None:
+        """Each feature's place in the spectrum, if that is all there is."""
+        is_whole = self.spectrum and len(self.spectrum[1]) == self.recipe.n_features
+        return self.spectrum[1] if self.spectrum and is_whole else None
+
+    @property
+    def axis_title(self) -> str:
+        layout = self.dataset.layout
+        unit = unit_in(layout.names[layout.spectrum[0]]) if layout.names and layout.spectrum else ""
+        return f"place in the spectrum, {unit}" if unit else "place in the spectrum"
 
     @property
     def colours(self) -> dict[str, Any]:
@@ -85,9 +100,20 @@ class Viewer:
             "shade_title": title if self.dataset.is_regression else "position along the roll",
         }
 
+    def name_as_scaled(self, feature: int) -> str:
+        recipe = self.recipe
+        is_moved = feature < len(recipe.offset) and (
+            recipe.offset[feature] or recipe.divisor[feature] != 1
+        )
+        is_scaled = is_moved or recipe.per_row or recipe.log is not None
+        return self.names[feature] + (" (scaled)" if is_scaled else "")
+
     def is_whole(self, feature: str) -> bool:
-        """Whether it is more than a part of a word."""
-        return not self.dataset.layout.terms or "…" not in feature
+        """Whether it is more than a sign, a letter, or a part of a word."""
+        layout = self.dataset.layout
+        return (
+            not layout.terms or feature in (layout.names or ()) or bool(_WORDS.fullmatch(feature))
+        )
 
     def kept(self, count: int, are_features: bool = False) -> str:
         """So many dimensions in words, which tell whether a model still needs every feature."""
@@ -124,20 +150,24 @@ class Viewer:
 
     def spectra_of(self, rows: np.ndarray) -> np.ndarray:
         """As measured, with the gaps filled."""
-        values, fill = dense(self.dataset.rows[rows]).astype(float), self.recipe.fill
-        return values if fill is None else np.where(np.isnan(values), fill, values)
+        span = self.dataset.layout.spectrum
+        assert self.spectrum and span
+        values, fill = (
+            dense(self.dataset.rows[rows][:, slice(*span)]).astype(float),
+            self.recipe.fill,
+        )
+        return (
+            values if fill is None else np.where(np.isnan(values), fill[self.spectrum[0]], values)
+        )
 
     def listed(self, rows: np.ndarray, **columns: Any) -> Table:
         """Each row's name and label, then `columns`, then what else tells one which row it is."""
-        heading, names = self.dataset.row_names(rows)
         labels = self.dataset.labels_at(rows)
-        cells = (
-            ({} if labels is None else {"actual": labels.tolist()}) | columns | self.texts_of(rows)
-        )
-        cells = {"id" if heading in cells else heading: names} | cells
+        cells = {} if labels is None else {"actual": labels.tolist()}
+        cells |= columns | self.texts_of(rows)
         for name, values in list(self.dataset.asides.items())[:_MOST_LISTED_ASIDES]:
-            cells.setdefault(name, values[rows].tolist())
-        return [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]
+            cells[f"{name} (data)" if name in cells else name] = values[rows].tolist()
+        return named_table(*self.dataset.row_names(rows), cells)
 
     def captions(self, rows: np.ndarray, firsts: list[str]) -> list[str]:
         """For pictures: a first line, and then each one's label, or else its name."""

@@ -11,5 +11,6 @@ test_label: null  # the same for `test_path`, if it differs
 group: null  # an array, a file or a pattern whose rows stay together; null goes by IDs; false for none
 transpose: false  # true if the samples are in columns
 keep: []  # columns to use although they only record the order of the rows
+show: null  # arrays for the report to show beside a row; null is up to eight
 columns: null  # keep only these, by name or position
 classes: null  # keep only these

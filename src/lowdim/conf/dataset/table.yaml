@@ -12,6 +12,7 @@ group: null  # a column or a pattern whose rows stay together; null goes by IDs;
 drop: []  # columns to set aside
 keep: []  # columns to use although they look like IDs or text
 text: null  # columns of text to encode, or true for all; null if an encoder is named or there is no other
+show: null  # columns for the report to show beside a row; null is those set aside
 categories: []  # columns of numbers that are categories
 missing: []  # further words that mean no value, such as <LOD
 header: null  # true or false; null tells from the file, as do the next four

@@ -1,9 +1,8 @@
 """The labels, groups and IDs of an array's rows: other arrays, files of their own, or given."""
 
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,8 @@ import numpy as np
 from lowdim.datasets import formats
 from lowdim.datasets.arrays.base import ArrayFile, field_of
 from lowdim.datasets.arrays.opening import open_arrays
-from lowdim.datasets.dataset import EXCERPT, MOST_ASIDES, as_texts
+from lowdim.datasets.asides import to_show
+from lowdim.datasets.dataset import EXCERPT, as_texts
 from lowdim.datasets.grouping import is_pattern
 from lowdim.datasets.in_memory import InMemory
 from lowdim.datasets.labels import LABEL_NAMES, as_text, per_row
@@ -52,11 +52,18 @@ class Beside:
             values = np.full(self.shape[0], "", object)
             values[given.kept] = as_text(np.asarray(given.labels))
             subjects = {str(group).replace(self.side or "\0", "train"): values[part.kept]}
-        said = {*_ID_NAMES, *LABEL_NAMES * bool(label), str(label).lower()}
-        others = islice(self._each(lambda name: True, unless=said), MOST_ASIDES)
-        asides = {name: as_texts(v[:EXCERPT] for v in values[part.kept]) for name, values in others}
         ids = None if ids is None else ids[part.kept]
-        return replace(part, ids=ids, subjects=subjects, asides=asides)
+        return replace(part, ids=ids, subjects=subjects)
+
+    def with_asides(self, part: Part, label: object, wish: list[str] | None) -> Part:
+        said = {*_ID_NAMES, *(LABEL_NAMES if label else ()), str(label).lower()}
+        every = self._per_row()
+        shown = to_show(wish, (name for name in every if name.lower() not in said), every)
+        texts = self._texts(lambda name: name in shown)
+        return replace(
+            part,
+            asides={name: _excerpts(texts[name][part.kept]) for name in shown if name in texts},
+        )
 
     def ids(self) -> np.ndarray | None:
         return next(iter(self._texts(lambda name: name.lower() in _ID_NAMES).values()), None)
@@ -104,16 +111,22 @@ class Beside:
         return Part(np.ones(self.shape[0], bool), per_row(values, self.shape[0], option, source))
 
     def _texts(self, is_wanted: Callable[[str], bool]) -> dict[str, np.ndarray]:
-        return dict(self._each(is_wanted))
-
-    def _each(
-        self, is_wanted: Callable[[str], bool], unless: Container[str] = ()
-    ) -> Iterator[tuple[str, np.ndarray]]:
-        """The arrays with a value for each row, by their names without `_train` or `_test`."""
-        for name, shape in self.file.shapes.items():
-            plain = name.replace(self.side, "").strip("_") if self.side else name
-            is_ours = self.side in name or (self.side == "train" and "test" not in name)
-            fits = shape in (self.shape[:1], (self.shape[0], 1)) and plain.lower() not in unless
-            if is_ours and fits and any(map(is_wanted, (plain, field_of(plain).removesuffix("s")))):
+        found = {}
+        for plain, name in self._per_row().items():
+            if any(map(is_wanted, (plain, field_of(plain).removesuffix("s")))):
                 with suppress(LowdimError):  # objects; nobody asked for them
-                    yield plain, as_text(self.file.read(name)).ravel()
+                    found[plain] = as_text(self.file.read(name)).ravel()
+        return found
+
+    def _per_row(self) -> dict[str, str]:
+        """The arrays with a value for each row, by their names without `_train` or `_test`."""
+        return {
+            name.replace(self.side, "").strip("_") if self.side else name: name
+            for name, shape in self.file.shapes.items()
+            if shape in (self.shape[:1], (self.shape[0], 1))
+            and (self.side in name or (self.side == "train" and "test" not in name))
+        }
+
+
+def _excerpts(values: np.ndarray) -> np.ndarray:
+    return as_texts(text[:EXCERPT] for text in values.tolist())

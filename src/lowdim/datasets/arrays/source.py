@@ -34,6 +34,7 @@ class Arrays(UsersSource):
     group: str | Path | Literal[False] | None = None
     transpose: bool = False
     keep: list[int | str] = field(default_factory=list)
+    show: list[str] | None = None
 
     def label_origin(self) -> str:
         return f"The label '{self.label}'"
@@ -46,7 +47,8 @@ class Arrays(UsersSource):
         layout = self._layout(file, name, array)
         has_both = not self.test_path and "train" in name and _for_test(name) in file.shapes
         beside = Beside(file, array.shape, "train" * has_both)
-        parts = [beside.part(self.label, self.label_column, self.group)]
+        part = beside.part(self.label, self.label_column, self.group)
+        parts = [beside.with_asides(part, self.label, self.show)]
         if self.test_path or has_both:
             test, part = self._test_part(file, name, layout)
             if test.shape[1:] != array.shape[1:] or is_sparse(test) != is_sparse(array):
@@ -106,7 +108,8 @@ class Arrays(UsersSource):
             group in file.shapes or isinstance(group, Path)
         )
         group = group if is_there or group is None or is_pattern(group) else False
-        return array, beside.part(label and (self.test_label or label), self.label_column, group)
+        part = beside.part(label and (self.test_label or label), self.label_column, group)
+        return array, beside.with_asides(part, label, None)
 
     def _without_order_columns(
         self, rows: Rows, layout: Layout, parts: list[Part], is_table: bool

@@ -1,11 +1,12 @@
 """A table with its labels: from a column, from a file of their own, or given in Python."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from lowdim.datasets.dataset import EXCERPT
+from lowdim.datasets.dataset import EXCERPT, as_texts
 from lowdim.datasets.in_memory import InMemory
 from lowdim.datasets.labels import as_text, one_spelling, per_row
 from lowdim.datasets.parts import TURN, Part
@@ -19,6 +20,7 @@ from lowdim.datasets.tables.values import Texts
 from lowdim.errors import Cure, LowdimError, listing
 from lowdim.numerics.resources import MB
 
+_IDLE_TIME = re.compile(r"( 00:00:00)?\.0+$| 00:00:00$")
 _ASIDE_BYTES = 16 * MB  # beyond the 15 that each cell of an array of text has anyway
 
 
@@ -49,6 +51,11 @@ class Labelled:
         found = {name: self.strings(name) for name in {*subjects, id_column or ""}}
         longest = min(EXCERPT, 15 + _ASIDE_BYTES // (len(self.table) * len(asides) or 1))
         shown = {name: self.strings(name, longest) for name in asides}
+        for name in asides:
+            if self.table.typed.get(self.position.get(name, -1)) == roles.DATES:
+                shown[name] = as_texts(
+                    _IDLE_TIME.sub("", time) for time in self.table.strings(self.position[name])
+                )
         return Part(
             np.isin(whole.rows, self.table.rows),
             self.labels,

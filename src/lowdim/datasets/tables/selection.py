@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lowdim.datasets.dataset import MOST_ASIDES, Layout
+from lowdim.datasets.asides import to_show
+from lowdim.datasets.dataset import Layout
 from lowdim.datasets.order import order_columns, set_aside_note
 from lowdim.datasets.tables import roles
 from lowdim.datasets.tables.columns import Columns
@@ -28,6 +29,7 @@ class Wishes:
     categories: list[int | str]
     columns: list[int | str] | None
     text: bool | list[int | str] | None
+    show: list[str] | None
 
 
 @dataclass(frozen=True)
@@ -93,15 +95,14 @@ def select(train: Labelled, wishes: Wishes, missing: Sequence[str]) -> Selection
         notes.append(f"{n_missing:,} missing number(s) are filled with their training means.")
     if len(texts) == 1 and not columns:
         del found[texts[0]]  # its repeats are copies of whole rows
-    shown = _to_show(train, found, wishes, layout)
+    shown = _to_show(train, {c: found[c] for c in wanted if c in found}, wishes, layout)
     return Selection(layout, matrix, _by_subject(train, found), shown, notes)
 
 
 def _roles(train: Labelled, wishes: Wishes) -> tuple[dict[int, str], list[int], set[int]]:
     """Each column's role, the columns that may be features, and those that the user insists on."""
     table, names = train.table, train.table.names
-    drop = (name for name in wishes.drop if name not in table.dropped)
-    dropped = set(names.find_all(drop, "dataset.drop"))
+    dropped = _dropped(table, wishes)
     chosen = names.find_all(wishes.columns or [], "dataset.columns")
     categories = set(names.find_all(wishes.categories, "dataset.categories"))
     kept = {*names.find_all(wishes.keep, "dataset.keep"), *chosen, *categories}
@@ -156,20 +157,27 @@ def _constant(features: Features) -> np.ndarray:
     return np.flatnonzero(np.all(list(alike), axis=0))
 
 
-def _to_show(train: Labelled, found: dict[int, str], wishes: Wishes, layout: Layout) -> list[str]:
-    """The group, then free text. A column that the user dropped stays out of the report too."""
+def _to_show(train: Labelled, wanted: dict[int, str], wishes: Wishes, layout: Layout) -> list[str]:
+    """The group, then free text. A column that the user left out stays out of the report too."""
     names, sheet = train.table.names, train.sheet
-    dropped = {names.get(name) for name in wishes.drop}
     mute = (*_FEATURES, roles.EMPTY, roles.NESTED, roles.CONSTANT, roles.INDEX)
-    own = [column for column, role in found.items() if role not in mute and column not in dropped]
-    shown = [names[column] for column in sorted(own, key=lambda c: found[c] != roles.TEXT)]
-    if sheet and sheet.headings and train.match:
-        others = (c for c in range(min(len(sheet.names), 50)) if c != train.match.key)
-        shown += [sheet.names[c] for c in others if (sheet.strings(c) != train.labels).any()]
-    said = {layout.id_column, *layout.text_columns, *wishes.drop}
-    return [name for name in dict.fromkeys([wishes.group, *shown]) if name and name not in said][
-        :MOST_ASIDES
-    ]
+    own = [column for column, role in wanted.items() if role not in mute]
+    usual = [names[column] for column in sorted(own, key=lambda c: wanted[c] != roles.TEXT)]
+    if wishes.group and names.get(wishes.group) not in _dropped(train.table, wishes):
+        usual.insert(0, wishes.group)
+    beside: list[str] = sheet.names if sheet and sheet.headings else []
+    if sheet and train.match:
+        others = (
+            c for c, name in enumerate(beside[:50]) if c != train.match.key and name not in names
+        )
+        usual += [beside[c] for c in others if (sheet.strings(c) != train.labels).any()]
+    usual = [name for name in usual if name not in (layout.id_column, *layout.text_columns)]
+    return to_show(wishes.show, usual, [*names, *beside])
+
+
+def _dropped(table: Columns, wishes: Wishes) -> set[int]:
+    drop = (name for name in wishes.drop if name not in table.dropped)
+    return set(table.names.find_all(drop, "dataset.drop"))
 
 
 def _widest_vector(table: Columns, columns: list[int]) -> list[int] | None:

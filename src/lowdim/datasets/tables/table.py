@@ -43,6 +43,7 @@ class Table(UsersSource):
     drop: list[int | str] = field(default_factory=list)
     keep: list[int | str] = field(default_factory=list)
     text: bool | list[int | str] | None = None
+    show: list[str] | None = None
     categories: list[int | str] = field(default_factory=list)
     missing: list[int | float | str] = field(default_factory=list)
     header: bool | None = None
@@ -65,7 +66,9 @@ class Table(UsersSource):
         train = labelled(table, self.label, file)
         train = replace(train, position={name: c for c, name in enumerate(table.names)})
         column = self._group_column(train)
-        wishes = Wishes(column, self.drop, self.keep, self.categories, self.columns, self.text)
+        wishes = Wishes(
+            column, self.drop, self.keep, self.categories, self.columns, self.text, self.show
+        )
         chosen = select(train, wishes, self._reading.missing)
         layout, sides, found = chosen.layout, [(table, train)], [chosen.features]
         if self.test_path:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from lowdim.report.findings.base import Findings
 from lowdim.studies.results import ClusterResult
 from lowdim.views.exhibits import Chart, Curves, Exhibit, Gallery, Series, Strip, Table
@@ -20,7 +22,8 @@ def explain(result: ClusterResult, viewer: Viewer) -> Findings:
     if (ari := used.ari.get("test", used.ari.get("train"))) is not None:
         detail += f" With {used.k} clusters, the ARI against the labels is {ari:.3f}; chance is 0."
     if result.n_components < result.n_offered:
-        detail += f" The rest of the reducer's {result.n_offered:,} dimensions hold only noise."
+        detail += f" Of the reducer's {result.n_offered:,} dimensions it takes those that stand"
+        detail += " above noise, but from 10 to 100."
     marks: dict[str, float] = {f"elbow: {elbow}": elbow} if elbow else {}
     return Findings(
         headline + (", but they are not clearly apart." if weak else "."),
@@ -50,15 +53,26 @@ def _curves(table: Table, elbow_mark: dict[str, float], best: int) -> Exhibit:
 
 
 def _overview(result: ClusterResult, viewer: Viewer) -> Exhibit:
+    cells = zip(result.sizes.tolist(), result.highest, result.lowest, strict=True)
     table = [
-        {"cluster": number, "rows": int(size), "highest_features": ", ".join(markers)}
-        for number, (size, markers) in enumerate(zip(result.sizes, result.markers, strict=True))
+        {"cluster": number, "rows": size, "highest": ", ".join(high), "lowest": ", ".join(low)}
+        for number, (size, high, low) in enumerate(cells)
     ]
     text: dict[str, Any] = {"name": "cluster_centres", "title": "The clusters", "table": table}
-    if result.mean_pictures is None:
-        caption = " With the features that are farthest above their usual value there."
-        return Exhibit(caption="Their training rows." + caption * any(result.markers), **text)
-    means = viewer.pictures(result.mean_pictures[:_MOST_DRAWN])
+    if result.means is None:
+        named = ", and the features that are farthest from their usual value in each"
+        return Exhibit(caption=f"Their sizes{named if any(result.highest) else ''}.", **text)
+    if viewer.axis is not None:
+        spectra = viewer.recipe.restore(result.means)
+        spectra -= np.average(spectra, axis=0, weights=result.sizes)
+        series = [
+            Series(f"cluster {i}", viewer.axis, s, look="curve") for i, s in enumerate(spectra)
+        ]
+        caption = "How each cluster's mean spectrum differs from that of all rows."
+        return Curves(
+            charts=[Chart(viewer.axis_title, "difference", series)], caption=caption, **text
+        )
+    means = viewer.pictures(result.means[:_MOST_DRAWN])
     strips = strips_of(means, [f"cluster {number}" for number in range(len(means))])
     return Gallery(strips=strips, caption="The mean of each cluster's training images.", **text)
 

@@ -5,17 +5,17 @@ function overlayConfusion(rows, select) {
   const figure = document.querySelector("figure[data-classes]");
   if (!figure) return;
   const [left, top, width, height] = JSON.parse(figure.dataset.frame);
-  const classes = JSON.parse(figure.dataset.classes), n = classes.length;
+  const classes = JSON.parse(figure.dataset.classes), sets = JSON.parse(figure.dataset.sets), n = classes.length;
   const [actual, predicted, set] = ["actual", "predicted", "set"].map((role) => rows.column(role));
   const places = actual.levels.map((level) => classes.indexOf(level));
   const cellOf = (row) => {
     const [down, across] = [actual, predicted].map((column) => places[column.values[row]]);
-    return rows.cell(set, row) === "test" && down >= 0 && across >= 0 ? down * n + across : null;
+    return sets.includes(set.values[row]) && down >= 0 && across >= 0 ? down * n + across : null;
   };
   const cells = [...new Set(rows.listing.map(cellOf))].filter((cell) => cell !== null).sort((a, b) => a - b);
   const buttons = cells.map((cell, i) => {
     const down = Math.floor(cell / n), across = cell % n;
-    const words = `in the test set that are ${classes[down]}, taken for ${classes[across]}`;
+    const words = `of the class ${classes[down]}, taken for ${classes[across]}`;
     const button = element("button", { className: "cell", title: `Rows ${words}`, tabIndex: i ? -1 : 0 });
     button.onclick = () => select((row) => cellOf(row) === cell, words);
     const box = { left: left + (width * across) / n, top: top + (height * down) / n, width: width / n, height: height / n };

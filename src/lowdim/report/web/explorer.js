@@ -10,7 +10,7 @@ class Explorer {
     this.colourers = rows.columns.filter((column) => column.colours_as);
     const fill = (id, texts, chosen = 0) =>
       byId(id).append(...texts.map((text, i) => new Option(text, i, false, i === chosen)));
-    const axes = rows.axes.map((axis) => axis.name);
+    const axes = rows.axes.map((axis) => axis.name.replace(/% of the variance\)$/, "%)"));
     fill("view", rows.tsne ? ["t-SNE", "two axes"] : ["two axes"]);
     fill("across", axes);
     fill("up", axes, 1);
@@ -28,7 +28,7 @@ class Explorer {
     listen(plot, this);
     for (const id of ["view", "across", "up"]) byId(id).onchange = () => this.showView();
     byId("colour").onchange = () => this.showColours();
-    byId("search").oninput = ({ target }) => this.search(target.value.trim());
+    byId("query").oninput = ({ target }) => this.search(target.value.trim());
     byId("zoom-in").onclick = () => plot.zoomBy(ZOOM_STEP);
     byId("zoom-out").onclick = () => plot.zoomBy(1 / ZOOM_STEP);
     byId("fit").onclick = () => plot.fit();
@@ -74,7 +74,7 @@ class Explorer {
   }
 
   select(test, words) {
-    byId("search").value = "";
+    byId("query").value = "";
     this.setSelection(this.rows.where(test), words);
   }
 
@@ -83,7 +83,7 @@ class Explorer {
   }
 
   clear() {
-    byId("search").value = "";
+    byId("query").value = "";
     this.setSelection(null, "");
   }
 

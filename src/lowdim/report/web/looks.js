@@ -28,11 +28,15 @@ function colouring(rows, column) {
     const flag = (i) => (i ? { colour: ALARMS[i - 1], marker: "XD^vPs"[i - 1], isLoud: true } : CALM);
     return coded(column.levels.map((_, i) => (isFlag ? flag(i) : usual(i))), (value) => value);
   }
-  let [low, high] = extent(column.values.filter((value) => value !== null));
+  // Without the outer fiftieths, or one stray would leave all others the same colour.
+  const sorted = Float64Array.from(column.values.filter((value) => value !== null)).sort();
+  const outer = Math.floor(sorted.length / 50), inner = sorted.subarray(outer, sorted.length - outer);
+  let [low, high] = extent(inner[0] < inner.at(-1) ? inner : sorted);
   if (column.role === "error") low = -(high = Math.max(high, -low));
   const ramp = column.role === "error" ? ramps.signed : ramps.rising;
-  const shade = (value) => Math.round(((value - low) / (high - low || 1)) * (ramp.length - 1));
-  return { ...coded(ramp.map((colour) => ({ colour, marker: "o" })), shade), ramp, low, high };
+  const share = (value) => Math.min(Math.max((value - low) / (high - low || 1), 0), 1);
+  const shade = (value) => Math.round(share(value) * (ramp.length - 1));
+  return { ...coded(ramp.map((colour) => ({ colour, marker: "o" })), shade), ramp, low, high, isCut: low > sorted[0] || high < sorted.at(-1) };
 }
 
 function extent(values) {

@@ -11,7 +11,7 @@ function element(tag, properties, ...children) {
 
 const counted = (number) => number.toLocaleString("en-US");
 const worded = (value) =>
-  typeof value === "number" && !Number.isInteger(value) ? String(Number(value.toPrecision(6))) : String(value);
+  typeof value === "number" && Math.abs(value) < 1e4 ? String(Number(value.toPrecision(6))) : String(value);
 
 function likeness(rows, row, width, height) {
   if (rows.pictures) return [pictureOf(rows, row)];
@@ -55,7 +55,7 @@ function cardOf(rows, row) {
   return [title, ...likeness(rows, row, 256, 130), ...texts, element("dl", {}, ...pairs)];
 }
 
-function legendOf(rows, column, { looks, of, ramp, low, high }, select) {
+function legendOf(rows, column, { looks, of, ramp, low, high, isCut }, select) {
   if (!column) return [];
   const entry = (look, text, test) =>
     element("button", { onclick: () => select(test, `with ${column.name}: ${text}`) }, swatch(look, 11), text);
@@ -64,7 +64,7 @@ function legendOf(rows, column, { looks, of, ramp, low, high }, select) {
   if (ramp) {
     const bar = element("span", { className: "ramp" });
     bar.style.background = `linear-gradient(to right, ${ramp})`;
-    return [worded(low), bar, worded(high), ...lacking];
+    return [`${isCut ? "≤ " : ""}${worded(low)}`, bar, `${isCut ? "≥ " : ""}${worded(high)}`, ...lacking];
   }
   const used = new Set(of), levels = [...column.levels.entries()].filter(([code]) => used.has(code));
   if (levels.length > MOST_IN_A_LEGEND) return [`${counted(levels.length)} values. `, ...lacking];

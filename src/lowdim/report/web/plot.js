@@ -178,7 +178,7 @@ class Plot {
   drawNames({ width, across, down, left, top }) {
     const taken = [];
     for (const name of this.chosen ? [] : this.names) {
-      const middle = left + name.x * across, y = top + name.y * down;
+      const middle = left + name.x * across, y = top + name.y * down - 12;
       const half = this.pen.measureText(name.text).width / 2 + 2, x = Math.min(Math.max(middle, half), width - half);
       if (middle < 0 || middle > width) continue;
       if (taken.some((other) => Math.abs(other.x - x) < other.half + half && Math.abs(other.y - y) < 14)) continue;

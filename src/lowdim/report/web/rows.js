@@ -18,7 +18,7 @@ async function readRows(packed) {
   const rows = new Rows(await new Response(stream).json());
   if (rows.pictures) {
     rows.sheet = Object.assign(new Image(), { src: rows.pictures.source });
-    await new Promise((resolve) => (rows.sheet.onload = resolve));
+    await new Promise((onload, onerror) => Object.assign(rows.sheet, { onload, onerror }));
   }
   return rows;
 }
@@ -53,14 +53,15 @@ class Rows {
     return values ? this.where((row) => values[row] > 0) : [];
   }
 
-  // A row of just that name comes first.
+  // Those with every word of the query. A row of just that name comes first.
   matching(query) {
     const plain = (text) => text.normalize("NFKC").toLowerCase(), wanted = plain(query);
-    const texts = this.columns.filter((column) => ["name", "text"].includes(column.role));
+    const parts = wanted.split(/\s+/);
+    const texts = this.columns.filter(({ role, levels }) => ["name", "text"].includes(role) || (role === "value" && levels));
     this.words ??= Array.from(this.listing, (_, row) =>
       plain(texts.map((column) => this.cell(column, row)).join("\n")));
     const isNamed = (row) => `${this.words[row]}\n`.startsWith(`${wanted}\n`);
-    const found = this.where((row) => this.words[row].includes(wanted));
+    const found = this.where((row) => parts.every((part) => this.words[row].includes(part)));
     return [...found.filter(isNamed), ...found.filter((row) => !isNamed(row))];
   }
 
