@@ -69,7 +69,8 @@ def finished(tmp_path_factory):
     base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
     with FileLock(base / "finished.lock"):
         if not (base / "finished").exists():
-            made = Project.cloned(base / "unfinished", "dataset=iris", "reducer.n_components=1")
+            quick = "dataset=iris", "reducer.n_components=1", "plot.format=png"
+            made = Project.cloned(base / "unfinished", *quick)
             made.dvc("repro")
             made.commit()
             made.root.rename(base / "finished")

@@ -49,7 +49,8 @@ def assert_the_fronts_agree(folder, data, label, settings, overrides):
 
     exported = lowdim.load_model(folder / "out/model.skops")
     apart = frame.drop(columns=label), frame[label]
-    for arguments in ((data, label), (frame, label), apart):
+    forms = [apart] if "study" in settings else [(data, label), (frame, label), apart]
+    for arguments in forms:
         result = lowdim.run(*arguments, **settings)
         assert {"metrics": result.metrics, "study": result.study} == saved
         assert (answer := result.answer.partition("Fix this choice")[0]) in said

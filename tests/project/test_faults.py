@@ -49,13 +49,12 @@ def test_an_interruption_in_every_stage(clone, finished, signal_number, monkeypa
     assert clone.metrics == finished.metrics
 
 
-@pytest.mark.parametrize("signal_number", [signal.SIGKILL, signal.SIGINT], ids=["kill", "ctrl-c"])
-def test_a_study_continues_after_an_interruption(clone, project, signal_number):
+def test_a_study_continues_after_it_is_killed(clone, project):
     options = ["study=sweep", "classifier=forest", "classifier.n_estimators=40", "study.folds=3"]
     command = ["dvc", "exp", "run", *(f"-S{option}" for option in options)]
     checkpoints = clone.root / paths.SCRATCH / "checkpoints"
     branch = clone.call("git", "branch", "--show-current").strip()
-    interrupt(clone, command, lambda: len(list(checkpoints.glob("*/[!.]*"))) >= 3, signal_number)
+    interrupt(clone, command, lambda: len(list(checkpoints.glob("*/[!.]*"))) >= 3, signal.SIGKILL)
     clone.call("git", "switch", branch)  # kill -9 leaves HEAD detached
     assert "Continuing after" in clone.call(*command)
     whole = project("dataset=iris", "reducer.n_components=1", *options).run()

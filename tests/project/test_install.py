@@ -1,6 +1,7 @@
 """The package as users get it: a wheel, in a new environment, without torch."""
 
 import os
+import re
 import sys
 import tomllib
 import zipfile
@@ -34,16 +35,14 @@ def test_three_commands_from_a_wheel(tmp_path, monkeypatch):
     wine = load_wine(as_frame=True)
     wine.frame.to_csv(tmp_path / "wine.csv")
     np.savez(tmp_path / "wine.npz", X=(wine.data / wine.data.std()).to_numpy(), y=wine.target)
-    for number, (data, *label) in enumerate(
-        [(tmp_path / "wine.csv", "--label", "target"), (faces,), (tmp_path / "wine.npz",)]
-    ):
-        here.call("lowdim", "init", number, "--data", data, *label)
-        project = Project(tmp_path / str(number))
-        project.dvc("repro")
-        assert project.metrics["accuracy"] > 0.9
-        rows = project.metrics["n_train"] + project.metrics["n_test"]
-        project.call("lowdim", "predict", data, "-o", "predictions.csv")
-        assert len((project.root / "predictions.csv").read_text().splitlines()) == rows + 1
+    here.call("lowdim", "init", "study", "--data", "wine.csv", "--label", "target")
+    (project := Project(tmp_path / "study")).dvc("repro")
+    assert project.metrics["accuracy"] > 0.9
+    project.call("lowdim", "predict", tmp_path / "wine.csv", "-o", "predictions.csv")
+    assert len((project.root / "predictions.csv").read_text().splitlines()) == 179
+    for data in (faces, "wine.npz"):
+        said = here.call("lowdim", "run", data, "-Schoose.effort=quick", "-oout")
+        assert float(re.search(r"ccuracy ([\d.]+)", said)[1]) > 0.9
     said = here.call("lowdim", "run", "wine.csv", "--label", "target", "-S", "study=sweep")
     assert "Adopt it" in said and (tmp_path / "wine-lowdim/model.skops").exists()
     assert "lowdim[embed]" in project.experiment("encoder=pretrained", fails=True)

@@ -48,7 +48,7 @@ def test_it_gives_its_old_metrics_and_keeps_its_history(old):
     assert "download" in ran(old.dvc("repro")) and metrics.items() <= old.metrics.items()
     metrics = old.metrics  # with those that were added since
     # Composing again writes out the options that were added since, and DVC sees that as a change.
-    assert ran(old.experiment()) == ["download", "prepare"] and old.metrics == metrics
+    assert ran(old.experiment()) == ["download", "prepare", "plot"] and old.metrics == metrics
     assert ran(old.experiment()) == [] and old.call("git", "log") == log
     assert "0.6296" in old.dvc("exp", "show", "--csv")
 

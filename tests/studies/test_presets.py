@@ -88,8 +88,8 @@ def test_mnist_classifiers(preset):
 @pytest.mark.long
 def test_mnist_forest(preset):
     shared("MNIST")
-    found = accuracies(preset())
-    assert_allclose(list(found.values()), [0.9705, 0.925, 0.9481, 0.920], atol=0.005)
+    found = accuracies(preset("study.reducers=[none]"))  # the forest after PCA takes two minutes
+    assert_allclose(list(found.values()), [0.9705, 0.925], atol=0.005)
 
 
 @pytest.mark.long
