@@ -95,10 +95,9 @@ def execute(
         decision=decision,
         study=explain(study, viewer) if study else None,
         atlas=atlas,
-        data_notes=[*dataset.notes, *split.notes, *prepared.recipe.notes],
+        data_notes=[*dataset.notes, *split.notes, *prepared.recipe.notes, *reduced.notes],
         fit_notes=[
             *decision.notes,
-            *reduced.notes,
             *trained.notes,
             *(study.notes if study else []),
         ],

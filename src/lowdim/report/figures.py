@@ -48,10 +48,13 @@ def draw(exhibit: exhibits.Exhibit, plot: Plot) -> Drawing | None:
     files: dict[str, bytes] = {}
     with matplotlib.style.context(["default", style.settings()]), overheard() as caught:
         figure = _DRAW[type(exhibit)](exhibit)
+        figure.set_dpi(plot.dpi)
+        if layout := figure.get_layout_engine():  # once, and without the dry run of each saving
+            layout.execute(figure)
+            figure.set_layout_engine(None)
         for form in dict.fromkeys(["png", plot.format]):
             dpi = plot.dpi if form == "png" else _DENSE_DPI
             figure.savefig(file := io.BytesIO(), format=form, dpi=dpi, metadata=_METADATA[form])
-            figure.set_layout_engine(None)  # laying out takes as long as drawing
             files[form] = file.getvalue()
     box = figure.axes[0].get_position()
     frame = [round(float(share), 5) for share in (box.x0, 1 - box.y1, box.width, box.height)]

@@ -26,7 +26,7 @@ class Report:
     decision: Decision
     study: Findings | None
     atlas: Atlas
-    data_notes: list[str]  # what was decided in reading and preparing it
+    data_notes: list[str]  # what was decided in reading, preparing and reducing it
     fit_notes: list[str]
     versions: dict[str, str | None]
     data_hash: str
@@ -80,7 +80,8 @@ class Report:
 
     @property
     def worries(self) -> list[str]:
-        return list(dict.fromkeys(self.fit_notes + self._own.notes + self.findings.notes))
+        notes = dict.fromkeys(self.fit_notes + self._own.notes + self.findings.notes)
+        return [note for note in notes if note not in self.data_notes]
 
     @property
     def pointers(self) -> dict[str, str]:

@@ -21,7 +21,7 @@ from lowdim.storage.files import write_text
 from lowdim.views.atlas import atlas_of
 from lowdim.views.viewer import Viewer
 
-_OF_THE_DATA = ("download", "prepare", "cache")
+_OF_THE_DATA = ("download", "prepare", "cache", "reduce")
 
 
 def run(job: Job) -> None:

@@ -22,8 +22,8 @@ def explain(result: ClusterResult, viewer: Viewer) -> Findings:
     if (ari := used.ari.get("test", used.ari.get("train"))) is not None:
         detail += f" With {used.k} clusters, the ARI against the labels is {ari:.3f}; chance is 0."
     if result.n_components < result.n_offered:
-        detail += f" Of the reducer's {result.n_offered:,} dimensions it takes those that stand"
-        detail += " above noise, but from 10 to 100."
+        detail += f" Of the reducer's {result.n_offered:,} dimensions, it takes those that stand"
+        detail += " above noise: at least 10, and at most 100."
     marks: dict[str, float] = {f"elbow: {elbow}": elbow} if elbow else {}
     return Findings(
         headline + (", but they are not clearly apart." if weak else "."),

@@ -2,6 +2,7 @@
 // The canvas: points, a window onto them, and what is drawn over them.
 
 const MARGIN = 0.05, MOST_ZOOM = 2000, REACH = 14; // of the pointer, in pixels
+const STRENGTH = 0.9, OPAQUE = 0xff << 24;
 
 class Plot {
   constructor(canvas) {
@@ -119,18 +120,22 @@ class Plot {
 
   // Straight into the pixels: the canvas's own shapes are too slow for 50,000.
   drawPoints({ across, down, left, top }, density, radius) {
-    const { xs, ys, chosen, colouring: { looks, of } } = this, { data, width, height } = this.image;
-    const put = (row, { steps, covers, reach }, [red, green, blue], strength) => {
+    const { xs, ys, chosen, colouring: { looks, of } } = this, { width, height } = this.image;
+    const pixels = new Int32Array(this.image.data.buffer);
+    // Red and blue share one multiplication, and a cover runs to 256.
+    const put = (row, { steps, covers, reach }, { redAndBlue, green }) => {
       const x = Math.round((left + xs[row] * across) * density), y = Math.round((top + ys[row] * down) * density);
       if (!(x >= reach && y >= reach && x < width - reach && y < height - reach)) return;
-      for (let i = 0, centre = 4 * (y * width + x); i < steps.length; i++) {
-        const at = centre + steps[i], cover = covers[i] * strength;
-        data[at] += (red - data[at]) * cover;
-        data[at + 1] += (green - data[at + 1]) * cover;
-        data[at + 2] += (blue - data[at + 2]) * cover;
+      for (let i = 0, centre = y * width + x; i < steps.length; i++) {
+        const at = centre + steps[i], old = pixels[at], cover = covers[i], rest = 256 - cover;
+        const outer = (Math.imul(old & 0xff00ff, rest) + Math.imul(redAndBlue, cover)) >>> 8;
+        pixels[at] = OPAQUE | (outer & 0xff00ff) | ((((old & 0xff00) * rest + green * cover) >>> 8) & 0xff00);
       }
     };
-    const channels = (hex) => [1, 3, 5].map((i) => parseInt(hex.slice(i, i + 2), 16));
+    const channels = (hex) => {
+      const [red, green, blue] = [1, 3, 5].map((i) => parseInt(hex.slice(i, i + 2), 16));
+      return { redAndBlue: red | (blue << 16), green: green << 8 };
+    };
     const inks = looks.map((look) => channels(look.colour)), faded = channels(FAINT), ink = channels(INK);
     const stampsAt = (size) => looks.map((look) => this.stamp(look.marker, size * density));
     const usual = stampsAt(radius), bold = stampsAt(Math.max(1.2 * radius, 2.5));
@@ -138,13 +143,13 @@ class Plot {
     const isLoud = (row) => (chosen ? this.isFew : looks[of[row]].isLoud);
     // Backwards, so that the first rows, which are the most telling, lie on top.
     for (let row = xs.length - 1; row >= 0; row--) {
-      if (isMute(row)) put(row, usual[of[row]], chosen ? faded : inks[of[row]], 1);
+      if (isMute(row)) put(row, usual[of[row]], chosen ? faded : inks[of[row]]);
     }
     for (let row = xs.length - 1; row >= 0; row--) {
-      if (!isMute(row)) put(row, (isLoud(row) ? bold : usual)[of[row]], inks[of[row]], 0.88);
+      if (!isMute(row)) put(row, (isLoud(row) ? bold : usual)[of[row]], inks[of[row]]);
     }
     const ring = this.stamp("ring", (1.5 * radius + 1.5) * density);
-    for (const row of this.ringed) if (!isMute(row)) put(row, ring, ink, 0.9);
+    for (const row of this.ringed) if (!isMute(row)) put(row, ring, ink);
   }
 
   // The pixels that a marker covers, as steps from its centre in the image.
@@ -154,8 +159,8 @@ class Plot {
       const canvas = swatch({ colour: INK, marker }, radius), side = canvas.width, reach = (side - 1) / 2;
       const { data } = canvas.getContext("2d").getImageData(0, 0, side, side);
       const covered = [...Array(side * side).keys()].filter((i) => data[4 * i + 3] > 12);
-      const stepOf = (i) => 4 * ((Math.floor(i / side) - reach) * this.image.width + (i % side) - reach);
-      const covers = Float32Array.from(covered, (i) => data[4 * i + 3] / 255);
+      const stepOf = (i) => (Math.floor(i / side) - reach) * this.image.width + (i % side) - reach;
+      const covers = Int32Array.from(covered, (i) => STRENGTH * data[4 * i + 3]);
       this.stamps.set(key, { steps: Int32Array.from(covered, stepOf), covers, reach });
     }
     return this.stamps.get(key);
