@@ -1,4 +1,4 @@
-seal: fd35ceb5-ec940ec9
+seal: fd35ceb5-23ee5b60
 preset: null
 metric: auto
 calibrate: false
@@ -55,3 +55,5 @@ compute:
   scheduler: null
 plot:
   dpi: 110
+  format: svg
+  map: auto

@@ -18,6 +18,7 @@ RUNS = {
     "Titanic": [SAVED / "titanic.csv", "--label=Survived"],
     "PBMC, no labels": [SAVED / "10x_pbmc68k_reduced.h5ad"],
     "Optdigits": [HOME / "optdigits/optdigits.tra", "--label=64"],
+    "MNIST, `auto`": ["-Sdataset=mnist", "-Sreducer=auto", "-Sclassifier=auto"],
 }
 # The time from a key to the end of the frame that it causes, in milliseconds.
 _FRAME = """async canvas => {

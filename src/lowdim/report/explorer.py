@@ -67,6 +67,8 @@ def _caption(atlas: Atlas, tsne: np.ndarray | None) -> str:
         if tsne is not None:
             kept = f"t-SNE keeps {neighbours.kept(space, tsne, count):.1f}, and {kept}"
         text += f" Of a row's {count} nearest neighbours in {places.space_name}, {kept}."
+    elif places.space.shape[1] == 2:
+        text += " There are just two dimensions, so these axes keep every neighbour."
     if tsne is not None:
         text += " In t-SNE, the sizes of islands and the gaps between them mean little."
     elif places.space.shape[1] > 2 and n >= LEAST_ROWS:
