@@ -1,4 +1,5 @@
 PYTHON ?= python3
+LONG ?= long
 VENV := .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 INSTALL := $(VENV)/bin/python -m pip install --quiet --constraint constraints.txt --editable
@@ -15,7 +16,7 @@ test: $(VENV)/.dev
 
 # Full data sets, faults, clusters, remotes and the wheel.
 test-long: $(VENV)/.dev
-	$(VENV)/bin/pytest -n auto --maxprocesses 4 --dist worksteal -m long
+	$(VENV)/bin/pytest -n auto --maxprocesses 4 --dist worksteal -m "$(LONG)"
 
 lint: $(VENV)/.dev
 	$(VENV)/bin/ruff check

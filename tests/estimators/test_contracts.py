@@ -51,7 +51,9 @@ KNOWN_FAILURES = {
         lowdim.KernelRidge(),
         lowdim.KernelRidge(gamma="0.3*scale", n_landmarks=150),
         pytest.param(lowdim.AutoClassifier(effort="quick"), marks=pytest.mark.long),
-        pytest.param(lowdim.AutoRegressor(effort="quick"), marks=pytest.mark.long),
+        pytest.param(
+            lowdim.AutoRegressor(effort="quick"), marks=[pytest.mark.long, pytest.mark.release]
+        ),
         lowdim.SVR(),
         lowdim.ForestRegressor(5),
         lowdim.Calibrated(lowdim.Discriminant()),

@@ -62,6 +62,7 @@ for rows in (2500, 101):
 
 
 @pytest.mark.long
+@pytest.mark.release
 def test_the_tile_of_another_vector_width_changes_no_bit(tmp_path):
     own = subprocess.check_output([sys.executable, "-c", FIT, "own"])
     apart = os.environ | {"XDG_CACHE_HOME": str(tmp_path), "HOME": str(tmp_path)}

@@ -69,6 +69,7 @@ def test_settings_that_have_not_run_are_not_adopted(project):
 
 
 @pytest.mark.long
+@pytest.mark.release
 def test_later_experiments_start_from_it(clone):
     clone.experiment("study=compare", "study.classifiers=[{name:knn,n_neighbors:7}]")
     clone.call("lowdim", "adopt")

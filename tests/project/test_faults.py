@@ -33,7 +33,11 @@ def interrupt(project, command, condition, signal_number):
     return output
 
 
-@pytest.mark.parametrize("signal_number", [signal.SIGKILL, signal.SIGINT], ids=["kill", "ctrl-c"])
+@pytest.mark.parametrize(
+    "signal_number",
+    [signal.SIGKILL, pytest.param(signal.SIGINT, marks=pytest.mark.release)],
+    ids=["kill", "ctrl-c"],
+)
 def test_an_interruption_in_every_stage(clone, finished, signal_number, monkeypatch):
     clone.edit("src/stage.py", "import sys\n", PAUSE)
     clone.call("rm", "-r", ".dvc/cache", *FOLDERS.values(), paths.FIGURES)
@@ -49,12 +53,17 @@ def test_an_interruption_in_every_stage(clone, finished, signal_number, monkeypa
     assert clone.metrics == finished.metrics
 
 
-def test_a_study_continues_after_it_is_killed(clone, project):
+@pytest.mark.parametrize(
+    "signal_number",
+    [pytest.param(signal.SIGKILL, marks=pytest.mark.release), signal.SIGINT],
+    ids=["kill", "ctrl-c"],
+)
+def test_a_study_continues_after_an_interruption(clone, project, signal_number):
     options = ["study=sweep", "classifier=forest", "classifier.n_estimators=40", "study.folds=3"]
     command = ["dvc", "exp", "run", *(f"-S{option}" for option in options)]
     checkpoints = clone.root / paths.SCRATCH / "checkpoints"
     branch = clone.call("git", "branch", "--show-current").strip()
-    interrupt(clone, command, lambda: len(list(checkpoints.glob("*/[!.]*"))) >= 3, signal.SIGKILL)
+    interrupt(clone, command, lambda: len(list(checkpoints.glob("*/[!.]*"))) >= 3, signal_number)
     clone.call("git", "switch", branch)  # kill -9 leaves HEAD detached
     assert "Continuing after" in clone.call(*command)
     whole = project("dataset=iris", "reducer.n_components=1", *options).run()

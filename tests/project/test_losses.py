@@ -119,6 +119,7 @@ def test_an_input_that_changes_while_it_is_read_is_not_kept(project, tmp_path, m
 
 
 @pytest.mark.long
+@pytest.mark.release
 def test_inside_an_outer_pipeline_a_project_reads_its_own_file(tmp_path):
     outer, inner = Project(tmp_path / "outer"), Project(tmp_path / "inner")
     for place, width in ((outer, 5), (inner, 3)):

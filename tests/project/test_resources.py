@@ -42,7 +42,14 @@ def test_data_beyond_the_budget_gives_the_same_bytes_within_it(project, large):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("reducer", ["none", "pls", "select"])
+@pytest.mark.parametrize(
+    "reducer",
+    [
+        pytest.param("none", marks=pytest.mark.release),
+        "pls",
+        pytest.param("select", marks=pytest.mark.release),
+    ],
+)
 def test_a_regression_beyond_the_budget_gives_the_same_metrics_within_it(project, large, reducer):
     options = [*large, "dataset.task=regression", f"reducer={reducer}"]
     roomy = project(*options, "compute.n_jobs=1").run()

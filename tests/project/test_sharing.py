@@ -41,6 +41,7 @@ def s3(monkeypatch):
     server.stop()
 
 
+@pytest.mark.release
 def test_an_s3_remote_shares_a_run_and_an_experiment(clone, s3, tmp_path):
     clone.dvc("remote", "add", "-d", "store", "s3://runs")
     clone.dvc("remote", "modify", "store", "endpointurl", s3)

@@ -140,7 +140,10 @@ def test_a_later_layout_asks_for_a_later_lowdim(project):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("layout", [2, 3, 4, 5])
+@pytest.mark.parametrize(
+    "layout",
+    [2, pytest.param(3, marks=pytest.mark.release), pytest.param(4, marks=pytest.mark.release), 5],
+)
 def test_a_later_project_gives_its_metrics(layout, tmp_path):
     project = unpacked(layout, tmp_path)
     metrics = project.metrics

@@ -219,6 +219,7 @@ def test_noise_gets_a_nested_headline_and_no_signal():
 
 @pytest.mark.long
 @pytest.mark.parametrize(("shift", "trials", "found"), [(0, 40, (0, 2)), (0.72, 20, (18, 20))])
+@pytest.mark.release
 def test_noise_has_no_signal_and_a_weak_one_is_found(shift, trials, found):
     train = np.arange(62) % 5 != 2
     data = (wide(seed, shift) for seed in range(trials))

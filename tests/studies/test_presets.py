@@ -86,16 +86,20 @@ def test_mnist_classifiers(preset):
 
 
 @pytest.mark.long
-def test_mnist_forest(preset):
+@pytest.mark.parametrize(
+    ("reducer", "expected"),
+    [("none", [0.9705, 0.925]), pytest.param("pca", [0.9481, 0.920], marks=pytest.mark.release)],
+)
+def test_mnist_forest(preset, reducer, expected):
     shared("MNIST")
-    found = accuracies(preset("study.reducers=[none]"))  # the forest after PCA takes two minutes
-    assert_allclose(list(found.values()), [0.9705, 0.925], atol=0.005)
+    found = accuracies(preset(f"study.reducers=[{reducer}]"))
+    assert_allclose(list(found.values()), expected, atol=0.005)
 
 
 @pytest.mark.long
 def test_cifar10_sweep(preset):
     options = [
-        f"dataset.path={shared('cifar10-jpeg')}",
+        f"dataset.path={shared('cifar10-jpeg/test')}",
         "prepare.max_train=2500",
         "prepare.max_test=500",
     ]
