@@ -36,8 +36,10 @@ def test_vip_is_that_of_the_textbook_formula_on_scikit_learns_weights():
     explained = np.square(theirs.y_loadings_[0]) * np.square(theirs.x_scores_).sum(axis=0)
     expected = np.sqrt(30 * np.square(theirs.x_weights_) @ explained / explained.sum())
     pls = lowdim.PLS(3).fit(X, y)
-    assert_allclose(importance.of_pls(pls, X, y, evenly=False).values, expected, rtol=1e-6)
-    even = importance.of_pls(pls, X, y, evenly=True)
+    assert_allclose(
+        importance.of_pls(pls, X, pls.transform(X), y, evenly=False).values, expected, rtol=1e-6
+    )
+    even = importance.of_pls(pls, X, pls.transform(X), y, evenly=True)
     assert_allclose(even.beside["vip"], expected, rtol=1e-6)
     assert (even.values[expected < 1] < 1).all()
 

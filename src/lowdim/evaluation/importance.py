@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -36,7 +37,7 @@ class Importance:
     tiebreak: np.ndarray | None = None
     beside: dict[str, np.ndarray] = field(default_factory=dict)  # further columns of its table
 
-    @property
+    @cached_property
     def order(self) -> np.ndarray:
         """Of the features that play any part, the strongest first."""
         second = self.values if self.tiebreak is None else self.tiebreak
@@ -80,14 +81,13 @@ def of_model(
 
 
 @serial_blas
-def of_pls(pls: PLS, X: Rows, y: np.ndarray, evenly: bool) -> Importance:
-    """Wold's variable importance in projection, whose mean square is one.
+def of_pls(pls: PLS, X: Rows, scores: np.ndarray, y: np.ndarray, evenly: bool) -> Importance:
+    """Wold's variable importance in projection, whose mean square is one. `scores` are of `X`.
 
     Unless the features are standardised, it favours those that vary most, whatever they tell. So
     `evenly` takes each weight per standard deviation, though no feature rises from below one.
     """
     weights = np.linalg.qr(pls.components_.T)[0]  # they span what the rotations span, one by one
-    scores = pls.transform(X)
     spread = column_moments(scores)
     cross = cross_products(scores, spread.mean, target_columns(y))
     explained = np.square(cross).sum(axis=0) / spread.scatter

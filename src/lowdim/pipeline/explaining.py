@@ -37,7 +37,7 @@ def explain(prepared: Prepared, reducer: Any, model: Any, reduced: Rows, seed: i
         return Explanation([drivers.ends(viewer, train, reduced, None) if embeds else None])
     try:
         with overheard():
-            found = _of_features(prepared, viewer, reducer, model, seed)
+            found = _of_features(prepared, viewer, reducer, model, reduced, seed)
             order = importance.of_model(None, model, reduced, y).order if embeds else None
     except TooLarge:
         raise  # the budget may stop a run, and never changes what it gives
@@ -50,18 +50,17 @@ def explain(prepared: Prepared, reducer: Any, model: Any, reduced: Rows, seed: i
 
 
 def _of_features(
-    prepared: Prepared, viewer: Viewer, reducer: Any, model: Any, seed: int
+    prepared: Prepared, viewer: Viewer, reducer: Any, model: Any, reduced: Rows, seed: int
 ) -> Importance:
     X, y = prepared.features.train, prepared.labels.train
     split, recipe = prepared.split, prepared.recipe
-    is_smooth = bool(viewer.shape) or viewer.axis is not None
     if isinstance(reducer, PLS):
         # Along a spectrum, in a picture and among weighted terms, a larger spread does say more.
-        has_one_scale = is_smooth or viewer.dataset.layout.encoder
-        return importance.of_pls(reducer, X, y, evenly=not has_one_scale)
+        has_one_scale = viewer.is_smooth or viewer.dataset.layout.encoder
+        return importance.of_pls(reducer, X, reduced, y, evenly=not has_one_scale)
     if not traits(reducer).selects:
         columns = recipe.source_columns() if recipe.categorical and recipe.terms is None else None
-        return importance.of_model(reducer, model, X, y, columns, is_smooth)
+        return importance.of_model(reducer, model, X, y, columns, viewer.is_smooth)
     rounds = range(4 if len(y) < splitting.FEW_ROWS else 1)
     folds = [f for r in rounds for f in splitting.folds(prepared.dataset, split, _FOLDS, seed + r)]
     rows = [np.flatnonzero(np.isin(split.train, fold.train)) for fold in folds or [split]]

@@ -55,13 +55,16 @@ def target_columns(y: np.ndarray) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(y)), (np.arange(len(y)), codes)))
 
 
-def cross_products(X: Rows, mean: np.ndarray, targets: sparse.csr_array) -> np.ndarray:
-    """`targets.T @ (X - mean)`, a block of rows at a time."""
-    size = 8 * targets.shape[1] * X.shape[1]
+def cross_products(
+    X: Rows, mean: np.ndarray, targets: sparse.csr_array, columns: np.ndarray | None = None
+) -> np.ndarray:
+    """`targets.T @ (X - mean)`, a block of rows at a time, for all columns or for these."""
+    mean = mean if columns is None else mean[columns]
+    size = 8 * targets.shape[1] * len(mean)
     resources.require_memory(3 * size, "Relating every feature to every class")
 
     def of_block(rows: np.ndarray) -> np.ndarray:
-        block, weights = X[rows], targets[rows].T
+        block, weights = X[rows] if columns is None else X[rows][:, columns], targets[rows].T
         if is_sparse(block):
             return dense(weights @ block) - np.outer(weights.sum(axis=1), mean)
         return weights @ (block - mean)

@@ -15,6 +15,7 @@ from PIL import Image
 
 from lowdim.errors import Cure, advise
 from lowdim.evaluation import neighbours
+from lowdim.report.cells import address
 from lowdim.report.style import COLOURS, MARKERS
 from lowdim.report.tsne import LEAST_ROWS, neighbour_count
 from lowdim.views.atlas import Atlas, Column
@@ -111,9 +112,8 @@ def _sheet(pictures: np.ndarray) -> dict[str, Any]:
     grid = cells.reshape(-1, across, *cells.shape[1:]).swapaxes(1, 2)
     sheet = grid.reshape(-1, across * cells.shape[2], *cells.shape[3:])
     Image.fromarray(sheet).save(jpeg := io.BytesIO(), "JPEG", quality=75)
-    source = f"data:image/jpeg;base64,{_base64(jpeg.getvalue())}"
     return {
-        "source": source,
+        "source": address("image/jpeg", jpeg.getvalue()),
         "across": across,
         "size": [width, height],
         "cell": cells.shape[2:0:-1],

@@ -10,6 +10,7 @@ from matplotlib.markers import MarkerStyle
 
 from lowdim.report.style import INK, WIDTH, look, shorten
 from lowdim.views.exhibits import Gallery, Plane, Planes, Shades
+from lowdim.views.viewer import drawable
 
 _MOST_IN_A_LEGEND = 70
 _MOST_VECTORS = 1000  # points
@@ -32,11 +33,9 @@ def gallery(exhibit: Gallery) -> Figure:
         top = 0.08 + row * row_height
         bottom = top + 0.92 * aspect
         axes.text(left - 0.06, (top + bottom) / 2, strip.label, ha="right", va="center")
-        for column, image in enumerate(strip.images):
+        for column, image in enumerate(drawable(strip.images)):
             x = left + column
-            axes.imshow(
-                _flat(image), cmap="gray", vmin=0, vmax=1, extent=(x, x + 0.92, bottom, top)
-            )
+            axes.imshow(image, cmap="gray", vmin=0, vmax=1, extent=(x, x + 0.92, bottom, top))
             if strip.captions:
                 text = "\n".join(shorten(line, 15) for line in strip.captions[column].split("\n"))
                 axes.text(x + 0.46, bottom + 0.04, text, ha="center", va="top", size=7.5)
@@ -49,7 +48,7 @@ def shades(exhibit: Shades) -> Figure:
     aspect = np.clip(exhibit.values.shape[0] / exhibit.values.shape[1], 0.3, 1.3)
     figure = Figure(figsize=(WIDTH, 0.5 + 3.6 * aspect), layout="compressed")
     left, right = figure.subplots(1, 2)
-    left.imshow(_flat(exhibit.usual), cmap="gray", vmin=0, vmax=1)
+    left.imshow(drawable(exhibit.usual[None])[0], cmap="gray", vmin=0, vmax=1)
     figure.colorbar(right.imshow(exhibit.values, cmap="magma", vmin=0), label=exhibit.measure)
     for axes, title in ((left, "the mean picture"), (right, "each pixel's part")):
         axes.set_title(title)
@@ -99,11 +98,6 @@ def planes(exhibit: Planes) -> Figure:
         options = {"handletextpad": 0.3, "columnspacing": 0.9, "ncols": min(per_line, len(names))}
         figure.legend(keys, names, loc="outside lower center", **options)
     return figure
-
-
-def _flat(image: np.ndarray) -> np.ndarray:
-    """A stack of pages is shown as their mean."""
-    return image if image.shape[2:] in ((), (3,)) else image.mean(axis=2)
 
 
 def _draw_points(axes: Any, plane: Plane, columns: int) -> Any:

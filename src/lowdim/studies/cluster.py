@@ -92,7 +92,7 @@ class Cluster(Study):
             typical=[central[members[central] == k][:_MOST_TYPICAL] for k in range(used.k)],
             highest=_markers(viewer, leads),
             lowest=_markers(viewer, -leads),
-            means=means if viewer.shape or viewer.axis is not None else None,
+            means=means if viewer.is_smooth else None,
             places=place(prepared, reduced.reducer.estimator, sides, train[:0]),
             recipe=prepared.recipe,
             notes=reduced.reducer.notes,
@@ -119,7 +119,7 @@ def _count(method: Method, features: Rows, n_offered: int) -> int:
 
 def _markers(viewer: Viewer, leads: np.ndarray) -> list[list[str]]:
     """`leads` are each cluster's means, in standard deviations from those of all rows."""
-    if viewer.shape or viewer.axis is not None or viewer.is_an_embedding:
+    if viewer.is_smooth or viewer.is_an_embedding:
         return [[] for _ in leads]
     leads = leads * list(map(viewer.is_whole, viewer.names))
     highest = np.argsort(-leads, axis=1, kind="stable")[:, :_MOST_MARKERS]

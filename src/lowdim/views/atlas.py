@@ -11,7 +11,7 @@ from lowdim.datasets.dataset import EXCERPT, as_texts
 from lowdim.evaluation.familiarity import REASONS
 from lowdim.numerics.blocks import dense, map_rows
 from lowdim.views.scene import HELD_OUT, TEST, TRAIN, Places, Scene
-from lowdim.views.viewer import Viewer
+from lowdim.views.viewer import Viewer, drawable
 
 _SETS = ["train", "train, held out", "test"]
 _MOST_VALUES = 12  # of a table; of a wider one, the leading features are shown
@@ -56,7 +56,7 @@ class Atlas:
     columns: list[Column]
     pictures: np.ndarray | None  # as bytes
     spectra: np.ndarray | None
-    target: str  # the name of the labels
+    shade_title: str  # of the target, or of the position
 
     def __len__(self) -> int:
         return len(self.places.index)
@@ -82,13 +82,16 @@ def atlas_of(viewer: Viewer, scene: Scene) -> Atlas:
     ]
     taken = {word for column in ours for word in (column.name, column.colours_as)}
     name, *theirs = (c.renamed(f"{c.name} (data)") if c.name in taken else c for c in theirs)
-    pictures, target = _pictures(viewer, rows), viewer.dataset.layout.label_column or "target"
-    return Atlas(scene.places, [name, *ours, *theirs], pictures, _spectra(viewer, rows), target)
+    pictures, spectra = _pictures(viewer, rows), _spectra(viewer, rows)
+    return Atlas(
+        scene.places, [name, *ours, *theirs], pictures, spectra, viewer.colours["shade_title"]
+    )
 
 
 def _of_labels(viewer: Viewer, scene: Scene) -> Iterator[Column]:
     dataset, rows, verdicts = viewer.dataset, scene.places.index, scene.verdicts
-    classes, levels = dataset.classes, list(map(str, dataset.classes)) or None
+    classes = dataset.classes
+    levels = list(map(str, classes)) or None
 
     def coded(labels: Any) -> np.ndarray:
         return np.searchsorted(classes, labels) if levels else labels
@@ -180,9 +183,7 @@ def _pictures(viewer: Viewer, rows: np.ndarray) -> np.ndarray | None:
     from PIL import Image
 
     def thumbnails(part: np.ndarray) -> np.ndarray:
-        pictures: Any = viewer.pictures_of(part)
-        is_stack = pictures.shape[3:] not in ((), (3,))  # of pages, which are shown as their mean
-        pixels = np.rint(255 * (pictures.mean(axis=3) if is_stack else pictures)).astype(np.uint8)
+        pixels = np.rint(255 * drawable(np.asarray(viewer.pictures_of(part)))).astype(np.uint8)
         if pixels.shape[1:3] == size:
             return pixels
         return np.array([Image.fromarray(picture).resize(size[::-1]) for picture in pixels])

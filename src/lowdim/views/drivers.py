@@ -7,9 +7,9 @@ import numpy as np
 from lowdim.datasets.treatments import nonzero
 from lowdim.evaluation.importance import Importance
 from lowdim.evaluation.scores import sample_of
-from lowdim.numerics.blocks import Rows, dense, rows_per_block, spans, stored_width
+from lowdim.numerics.blocks import Rows, dense, rows_per_block
 from lowdim.numerics.moments import column_moments
-from lowdim.reducers.supervised import target_columns
+from lowdim.reducers.supervised import cross_products, target_columns
 from lowdim.views.exhibits import (
     Bars,
     Chart,
@@ -72,9 +72,7 @@ def table(found: Importance, viewer: Viewer, X: Rows, y: np.ndarray) -> Table:
     if not len(order):
         return []
     columns, sizes = column_moments(X), targets.power(2).sum(axis=0)
-    blocks = spans(len(y), rows_per_block(stored_width(X)))
-    sums = sum(dense(targets[part].T @ X[part][:, order]) for part in blocks)
-    cross = sums - np.outer(targets.sum(axis=0), columns.mean[order])
+    cross = cross_products(X, columns.mean, targets, order)
     correlations = cross.T / np.sqrt(np.outer(nonzero(columns.scatter[order]), nonzero(sizes)))
     if viewer.dataset.is_regression:
         alone = {"correlation": correlations[:, 0]}

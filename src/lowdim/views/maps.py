@@ -69,7 +69,7 @@ def _still(atlas: Atlas, points: np.ndarray, named: list[int], remark: str, **te
         planes=[plane],
         ring_title=verdict.levels[1] if len(wrong) and verdict and verdict.levels else "",
         classes=[f"cluster {level}" for level in levels] if atlas.column("cluster") else levels,
-        shade_title=atlas.target if colour and colour.role == "actual" else "position",
+        shade_title=atlas.shade_title,
         **text,
     )
 

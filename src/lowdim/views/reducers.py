@@ -50,7 +50,7 @@ def variance(reducer: Any, n_components: int) -> Exhibit | None:
 def components(reducer: Any, viewer: Viewer) -> Exhibit | None:
     """With labels, a few features of many would pass for those that tell the labels apart."""
     axes, has_labels = _axes(reducer, viewer), viewer.dataset.labels is not None
-    shows_all = viewer.shape or viewer.axis is not None or len(viewer.names) <= MOST_NAMED
+    shows_all = viewer.is_smooth or len(viewer.names) <= MOST_NAMED
     if axes is None or (has_labels and not shows_all):
         return None
     text: dict[str, Any] = {"name": "components", "title": "Components", "is_detail": has_labels}
@@ -98,7 +98,7 @@ def components(reducer: Any, viewer: Viewer) -> Exhibit | None:
 
 def weightiest(reducer: Any, viewer: Viewer, count: int) -> list[str]:
     """The features that weigh most in the first components, if features have telling names."""
-    if (axes := _axes(reducer, viewer)) is None or viewer.shape or viewer.axis is not None:
+    if (axes := _axes(reducer, viewer)) is None or viewer.is_smooth:
         return []
     return [viewer.names[feature] for feature in _strongest(axes[:3], count)]
 
@@ -133,7 +133,7 @@ def selection(reducer: Any, viewer: Viewer) -> Exhibit:
 
 
 def reconstructions(reducer: Any, viewer: Viewer, reduced: Rows, features: Rows) -> Exhibit | None:
-    if not hasattr(reducer, "inverse_transform") or not (viewer.shape or viewer.axis is not None):
+    if not hasattr(reducer, "inverse_transform") or not viewer.is_smooth:
         return None
     rows = spread_rows(features.shape[0])
     originals, restored = dense(features[rows]), reducer.inverse_transform(reduced[rows])

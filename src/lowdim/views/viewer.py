@@ -86,6 +86,11 @@ class Viewer:
         return self.spectrum[1] if self.spectrum and is_whole else None
 
     @property
+    def is_smooth(self) -> bool:
+        """Whether a row is a picture or a spectrum, in which a feature is a place."""
+        return bool(self.shape) or self.axis is not None
+
+    @property
     def axis_title(self) -> str:
         layout = self.dataset.layout
         unit = unit_in(layout.names[layout.spectrum[0]]) if layout.names and layout.spectrum else ""
@@ -192,6 +197,11 @@ class Viewer:
             for i in range(min(2, len(first)))
         ]
         return Curves(charts=charts, **text)
+
+
+def drawable(pictures: np.ndarray) -> np.ndarray:
+    """Each that is a stack of pages becomes their mean."""
+    return pictures if pictures.shape[3:] in ((), (3,)) else pictures.mean(axis=3)
 
 
 def spread_rows(n_rows: int) -> np.ndarray:
