@@ -181,6 +181,14 @@ def test_columns_that_were_set_aside_are_kept_to_show_unless_they_were_dropped(t
     assert load(tmp_path / "a.npz", show=[]).asides == {}
 
 
+def test_the_test_rows_show_the_same_arrays_as_the_training_rows(tmp_path):
+    for side, start in (("train", 0), ("test", 30)):
+        beside = {f"m{n}": np.arange(start, start + 30) + n for n in range(9)}
+        np.savez(tmp_path / f"{side}.npz", X=normal(30, 2), y=np.arange(30) % 2, **beside)
+    dataset = load(tmp_path / "train.npz", test_path=tmp_path / "test.npz", show=["m8"])
+    assert dataset.asides["m8"].tolist() == [str(n) for n in range(8, 68)]
+
+
 @pytest.mark.parametrize("reducer", ["none", {"name": "select", "n_components": 1}])
 def test_very_wide_sparse_rows_get_a_map_within_a_small_budget(reducer):
     X = sparse.random_array((400, 2**18), density=2e-4, format="csr", dtype=np.float32, rng=0)

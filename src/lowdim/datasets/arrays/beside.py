@@ -55,10 +55,12 @@ class Beside:
         ids = None if ids is None else ids[part.kept]
         return replace(part, ids=ids, subjects=subjects)
 
-    def with_asides(self, part: Part, label: object, wish: list[str] | None) -> Part:
+    def to_show(self, label: object, wish: list[str] | None) -> list[str]:
         said = {*_ID_NAMES, *(LABEL_NAMES if label else ()), str(label).lower()}
         every = self._per_row()
-        shown = to_show(wish, (name for name in every if name.lower() not in said), every)
+        return to_show(wish, (name for name in every if name.lower() not in said), every)
+
+    def with_asides(self, part: Part, shown: list[str]) -> Part:
         texts = self._texts(lambda name: name in shown)
         return replace(
             part,

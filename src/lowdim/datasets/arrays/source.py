@@ -48,9 +48,10 @@ class Arrays(UsersSource):
         has_both = not self.test_path and "train" in name and _for_test(name) in file.shapes
         beside = Beside(file, array.shape, "train" * has_both)
         part = beside.part(self.label, self.label_column, self.group)
-        parts = [beside.with_asides(part, self.label, self.show)]
+        shown = beside.to_show(self.label, self.show)
+        parts = [beside.with_asides(part, shown)]
         if self.test_path or has_both:
-            test, part = self._test_part(file, name, layout)
+            test, part = self._test_part(file, name, layout, shown)
             if test.shape[1:] != array.shape[1:] or is_sparse(test) != is_sparse(array):
                 raise LowdimError(
                     f"The test rows have the shape {test.shape[1:]}, and the training rows "
@@ -83,7 +84,9 @@ class Arrays(UsersSource):
             array=self.array,
         )
 
-    def _test_part(self, file: ArrayFile, name: str, layout: Layout) -> tuple[Rows, Part]:
+    def _test_part(
+        self, file: ArrayFile, name: str, layout: Layout, shown: list[str]
+    ) -> tuple[Rows, Part]:
         label, group = self.label, self.group
         if self.test_path:
             file = open_arrays(self.test_path)
@@ -109,7 +112,7 @@ class Arrays(UsersSource):
         )
         group = group if is_there or group is None or is_pattern(group) else False
         part = beside.part(label and (self.test_label or label), self.label_column, group)
-        return array, beside.with_asides(part, label, None)
+        return array, beside.with_asides(part, shown)
 
     def _without_order_columns(
         self, rows: Rows, layout: Layout, parts: list[Part], is_table: bool
