@@ -1,5 +1,6 @@
 import itertools
 import os
+import re
 
 import pytest
 from filelock import FileLock
@@ -14,20 +15,23 @@ from lowdim.terminal import as_override
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
+_CALLERS = re.compile(r"(GIT|DVC|DASK|HYDRA|MPL|AWS)\w*|EMAIL|COLUMNS|PYTHON(WARNINGS|SAFEPATH)")
+
 
 @pytest.fixture(scope="session", autouse=True)
 def isolated(tmp_path_factory):
     """No git identity, none of the user's settings or state, and this environment's commands."""
     home = tmp_path_factory.mktemp("settings")
     with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if _CALLERS.fullmatch(name)]:
+            patch.delenv(name)
         patch.setenv("PATH", f"{BIN}{os.pathsep}{os.environ['PATH']}")
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         for name in ("DVC_GLOBAL_CONFIG_DIR", "DVC_SITE_CACHE_DIR", "XDG_STATE_HOME"):
             patch.setenv(name, str(home / name))
         # Without bytecode, every stage would compile its modules anew.
-        for name in ("DVC_ROOT", "PYTHONDONTWRITEBYTECODE"):
-            patch.delenv(name, raising=False)
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
         yield
 
 

@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tarfile
 import time
 from contextlib import chdir
 from pathlib import Path
@@ -162,6 +163,11 @@ class Project:
         return next(iter(self.json("study").values()))
 
     @property
+    def files(self):
+        found = (p for p in self.root.rglob("*") if p.is_file() and ".git" not in p.parts)
+        return {path.relative_to(self.root).as_posix(): path.read_bytes() for path in found}
+
+    @property
     def figures(self):
         return {path.stem for path in (self.root / "reports/figures").glob("*.png")}
 
@@ -170,6 +176,12 @@ class Project:
 
     def column(self, table, name):
         return [float(row[name]) for row in self.table(table)]
+
+
+def stored_project(layout, folder):
+    with tarfile.open(STORED / f"project-{layout}.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return Project(folder / "trees")
 
 
 def ran(output):

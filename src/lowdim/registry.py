@@ -1,10 +1,11 @@
-"""Where each of lowdim's classes lives.
+"""Where each of lowdim's classes lives, and the reader of each format.
 
 Configs and exported models know a class only by its name here, so one that moves changes one line.
 """
 
 from dataclasses import dataclass
 from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any
 
 
@@ -12,10 +13,37 @@ from typing import Any
 class Home:
     module: str
     libraries: tuple[str, ...] = ()  # beyond those that every class needs
+    also_runs: tuple[str, ...] = ()  # modules that it loads by name
 
 
-_TABLE_READERS = ("chardet", "python-calamine", "pyarrow", "liac-arff")
-_ARRAY_READERS = ("h5py", "safetensors", "ml-dtypes", "scipy", "scikit-learn")
+# Suffixes, their reader, and its libraries. The first reader also gets unknown suffixes.
+# A table's takes a path and a `Reading`, and gives `Cells`.
+TABLE_FORMATS = {
+    ".csv .tsv .txt .tab .dat .data": ("delimited.open_delimited", "chardet", "pyarrow"),
+    ".xlsx .xlsm .xlsb .xls .ods": ("workbook.open_workbook", "python-calamine"),
+    ".parquet .pq .parq": ("typed.open_parquet",),
+    ".feather .arrow .ipc": ("typed.open_feather",),
+    ".jsonl .ndjson": ("typed.open_json_lines",),
+    ".arff": ("typed.open_arff", "liac-arff"),
+}
+# These take a path, and give an `ArrayFile`.
+ARRAY_FORMATS = {
+    ".npy .npz": ("numpy_files.NumpyFile", "scipy"),
+    ".mat": ("hdf5_files.open_matlab", "h5py", "scipy"),
+    ".h5ad": ("hdf5_files.AnnDataFile", "h5py"),
+    ".h5 .hdf5": ("hdf5_files.Hdf5File", "h5py"),
+    ".safetensors": ("other_files.SafetensorsFile", "safetensors", "ml-dtypes"),
+    ".libsvm .svmlight .svm": ("other_files.LibsvmFile", "scikit-learn"),
+}
+_FORMATS = {"lowdim.datasets.tables": TABLE_FORMATS, "lowdim.datasets.arrays": ARRAY_FORMATS}
+
+
+def _reading(module: str, *libraries: str) -> Home:
+    """Of a class that opens the user's files. Any of those may have any format, as labels do."""
+    readers = [(place, *reader) for place, rows in _FORMATS.items() for reader in rows.values()]
+    needed = (library for _, _, *own in readers for library in own)
+    return Home(module, (*libraries, *needed), tuple(f"{p}.{name}" for p, name, *_ in readers))
+
 
 # The steps of a model.
 ESTIMATORS = {
@@ -55,14 +83,11 @@ SOURCES = {
     "lowdim.datasets.Cifar10": Home("lowdim.datasets.remote", ("torchvision",)),
     "lowdim.datasets.Optdigits": Home("lowdim.datasets.remote"),
     "lowdim.datasets.Lfw": Home("lowdim.datasets.remote", ("scikit-learn", "pillow")),
-    "lowdim.datasets.Images": Home(
-        "lowdim.datasets.images.source",
-        ("pillow", "tifffile", "imagecodecs", "pi-heif", *_TABLE_READERS),
+    "lowdim.datasets.Images": _reading(
+        "lowdim.datasets.images.source", "pillow", "tifffile", "imagecodecs", "pi-heif"
     ),
-    "lowdim.datasets.Arrays": Home(
-        "lowdim.datasets.arrays.source", (*_TABLE_READERS, *_ARRAY_READERS)
-    ),
-    "lowdim.datasets.Table": Home("lowdim.datasets.tables.table", _TABLE_READERS),
+    "lowdim.datasets.Arrays": _reading("lowdim.datasets.arrays.source"),
+    "lowdim.datasets.Table": _reading("lowdim.datasets.tables.table"),
 }
 ENCODERS = {
     "lowdim.encoders.Auto": Home("lowdim.encoders.plain", ("scikit-learn",)),
@@ -80,11 +105,9 @@ HOMES = {
     "lowdim.Result": Home("lowdim.api.result"),
     "lowdim.load_model": Home("lowdim.pipeline.exchange"),
     "lowdim.predict": Home("lowdim.api.predicting"),
-    "lowdim.compute": Home("lowdim.numerics.resources"),
+    "lowdim.compute": Home("lowdim.numerics.threads"),
     "lowdim.LowdimError": Home("lowdim.errors"),
-    "lowdim.studies.compress.Compress": Home(
-        "lowdim.studies.compress", ("faiss-cpu", *_TABLE_READERS, *_ARRAY_READERS)
-    ),
+    "lowdim.studies.compress.Compress": _reading("lowdim.studies.compress", "faiss-cpu"),
     **ESTIMATORS,
     **SOURCES,
     **ENCODERS,
@@ -100,3 +123,9 @@ def look_up(package: str, name: str) -> Any:
     if (home := HOMES.get(f"{package}.{name}")) is None:
         raise AttributeError(f"module {package!r} has no attribute {name!r}")
     return getattr(import_module(home.module), name)
+
+
+def reader_for(package: str, suffix: str) -> Any:
+    rows = _FORMATS[package]
+    name, *_ = rows[next((key for key in rows if suffix in key.split()), next(iter(rows)))]
+    return resolve_name(f"{package}.{name}")

@@ -31,7 +31,7 @@ class Server(ThreadingHTTPServer):
 
 class Handler(BaseHTTPRequestHandler):
     def do_HEAD(self):
-        self.send_response(404 if self.server.fault == "gone" else 200)
+        self.send_response({"gone": 404, "busy": 503}.get(self.server.fault, 200))
         self.send_header("Content-Length", len(self.server.files[self.path[1:]]))
         self.end_headers()
 
@@ -50,7 +50,8 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(downloads, "STALL_SECONDS", 1.0)
+    monkeypatch.setattr(downloads, "STALL_SECONDS", 0.5)
+    monkeypatch.setattr(downloads, "RETRY_SECONDS", ())
     with Server() as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
@@ -149,6 +150,7 @@ SERVE = {
 
 
 @pytest.mark.parametrize("name", SERVE)
+@pytest.mark.long
 def test_two_projects_download_once_and_the_pipeline_runs(
     name, server, monkeypatch, tmp_path, project, capsys
 ):
@@ -182,6 +184,16 @@ def test_a_failed_download_says_what_to_do_and_leaves_nothing(
     assert [path for path in tmp_path.iterdir() if path.suffix != ".lock"] == []
     server.fault = None
     assert len(source.load(tmp_path)) in (20, 40)
+
+
+@pytest.mark.parametrize("fault", ["busy", "cut"])
+@pytest.mark.parametrize("name", ["mnist", "optdigits"])
+def test_a_passing_fault_is_outlasted(name, fault, server, monkeypatch, tmp_path):
+    source, _ = SERVE[name](server, monkeypatch)
+    monkeypatch.setattr(downloads, "RETRY_SECONDS", [0])
+    monkeypatch.setattr(downloads.time, "sleep", lambda _: setattr(server, "fault", None))
+    server.fault = fault
+    assert len(source.load(tmp_path)) == 40
 
 
 def test_a_truncated_file_is_fetched_again_or_named(server, monkeypatch, tmp_path):

@@ -303,6 +303,7 @@ def grouped_share(data):
 
 
 @pytest.mark.parametrize("name", WIDE)
+@pytest.mark.long
 def test_real_tables_keep_their_features_and_are_hardly_grouped(tmp_path, name):
     X, y = (np.load(shared(f"wide/{name}.npz"))[key] for key in "Xy")
     table = saved(tmp_path, pd.DataFrame(X).add_prefix("x").assign(kind=y), "t.parquet")

@@ -41,7 +41,7 @@ def test_scaling_is_learned_from_the_training_rows_alone(scale, reference):
     ],
 )
 def test_sparse_rows_stay_sparse(scale, reference):
-    X = sparse.random_array((100, 30), density=0.1, format="csr", rng=0)
+    X = sparse.random_array((100, 30), density=0.1, format="csr", random_state=0)
     assert_allclose(
         features(X, scale).toarray(), reference.fit(X[TRAIN]).transform(X).toarray(), 1e-6
     )

@@ -15,7 +15,7 @@ from lowdim import LowdimError
 from lowdim.evaluation.statistics import Estimate
 from lowdim.retrieval import collections, searching
 from lowdim.retrieval.quality import Measured
-from lowdim.studies.compression import Bar
+from lowdim.studies.compress_result import Bar
 
 pytestmark = pytest.mark.usefixtures("fixed_defaults")
 QUICK = {"name": "compress", "codes": ["int8", "int4", "rabitq"], "reductions": ["pca"]}

@@ -1,5 +1,7 @@
 """The code for a GPU against the processor's. torch's CPU device runs that code anywhere."""
 
+from contextlib import contextmanager
+
 import numpy as np
 import pytest
 from helpers import load, saved
@@ -7,9 +9,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import lowdim
 from lowdim import datasets
-from lowdim.encoders import Pretrained
-from lowdim.numerics import resources
+from lowdim.datasets.dataset import Dataset, Layout
+from lowdim.encoders import Pretrained, networks
+from lowdim.numerics import devices, resources
 from lowdim.numerics.devices import exact_torch
+
+TEXTS = Layout("table", 0, names=[], text_columns=["text"])
 
 
 @pytest.fixture
@@ -51,15 +56,82 @@ def test_an_estimator_agrees_with_numpy_and_repeats(estimator, device, digits):
     assert_array_equal(first, second)
 
 
-def test_torchs_settings_are_exact_inside_and_the_callers_outside():
+@pytest.mark.parametrize("by_operation", [False, True], ids=["older switch", "newer switch"])
+def test_torchs_settings_are_exact_inside_and_the_callers_outside(by_operation, device, digits):
     import torch
 
-    def settings():
-        return torch.backends.cudnn.allow_tf32, torch.backends.cudnn.deterministic
+    matmul, X = torch.backends.cuda.matmul, digits[0].astype(np.float32)
 
-    with exact_torch:
-        assert settings() == (False, True)
-    assert settings() == (True, False)
+    def settings():
+        return matmul.fp32_precision, torch.backends.cudnn.conv.fp32_precision
+
+    with devices._exact_everywhere._change():  # which puts the settings back
+        if by_operation:
+            matmul.fp32_precision = "tf32"
+        else:
+            torch.set_float32_matmul_precision("medium")
+        before = settings()
+        with exact_torch():
+            assert settings() == ("ieee", "ieee")
+        with resources.using(device=device):
+            assert_allclose(devices.matmul(X.T, X / 3), X.T @ (X / 3), rtol=1e-5)
+        assert settings() == before and before[0] == "tf32"
+        assert by_operation or torch.get_float32_matmul_precision() == "medium"
+
+
+@contextmanager
+def float64_by_default():
+    import torch
+
+    torch.set_default_dtype(torch.float64)
+    yield
+    torch.set_default_dtype(torch.float32)
+
+
+@pytest.mark.parametrize("state", ["autocast", "no_grad", "inference_mode", "float64"])
+def test_the_callers_torch_state_changes_no_result(state, device, digits, messages, text_model):
+    import torch
+
+    X, y = digits[0][:300].astype(np.float32), digits[1][:300]
+    texts = Dataset(np.empty((9, 0)), TEXTS, items=messages.text.to_numpy()[:9])
+
+    def results():
+        networks._loaded.cache_clear()
+        with resources.using(device=device, n_jobs=1):
+            yield lowdim.TorchPCA(5).fit_transform(torch.from_numpy(X)).numpy()
+            yield lowdim.SoftmaxClassifier(max_iter=2, tol=None).fit(X, y).coef_
+            yield lowdim.SVC().fit(X, y).decision_function(X)
+            yield Pretrained(model=str(text_model)).encode(texts, None).rows
+
+    expected = list(results())
+    own = {
+        "autocast": lambda: torch.autocast(device[-4:].strip("_")),
+        "float64": float64_by_default,
+    }
+    with own.get(state, getattr(torch, state, None))():
+        found = list(results())
+    for ours, usual in zip(found, expected, strict=True):
+        assert_array_equal(ours, usual, strict=True)
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float16"])
+def test_narrow_tensors_are_reduced_in_float32(dtype, digits):
+    import torch
+
+    X = torch.from_numpy(digits[0])  # whole numbers up to 16, which both types hold
+    reduced = lowdim.TorchPCA(5).fit_transform(X.to(getattr(torch, dtype)))
+    assert_array_equal(reduced, lowdim.TorchPCA(5).fit_transform(X.float()), strict=True)
+
+
+def test_a_full_gpu_stops_a_search_with_a_cure(monkeypatch, digits):
+    import torch
+
+    def full(*_, **__):
+        raise torch.OutOfMemoryError("CUDA out of memory")
+
+    monkeypatch.setattr(torch, "from_numpy", full)
+    with pytest.raises(lowdim.LowdimError, match=r"^The GPU has too little.*'device': 'cpu'"):
+        lowdim.run(*digits, reducer="kernel_pca", compute={"device": "torch_cpu"})
 
 
 def test_tensors_stay_on_their_gpu(gpu, digits):

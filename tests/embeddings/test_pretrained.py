@@ -170,6 +170,7 @@ def test_arrays_of_images_and_text_beside_numbers(messages, text_model, image_mo
 
 
 @pytest.mark.parametrize("place", ["config.json", "modules.json", "sentence_bert_config.json"])
+@pytest.mark.long
 def test_no_code_from_the_model_runs(place, messages, text_model, own_cache, tmp_path):
     folder = shutil.copytree(text_model, tmp_path / "model")
     (folder / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')\nclass Own: ...")
@@ -198,6 +199,23 @@ def test_a_model_that_lacks_weights_is_refused(
         config.write_text(json.dumps(json.loads(config.read_text()) | {"num_hidden_layers": 2}))
         with pytest.raises(LowdimError, match="has no weights for"):
             lowdim.run(data, encoder=by(config.parent))
+
+
+def test_a_model_without_its_tokenizer_is_refused(messages, text_model, own_cache, tmp_path):
+    bare = shutil.ignore_patterns("tokenizer*", "vocab*")
+    folder = shutil.copytree(text_model.with_name("raw"), tmp_path / "bare", ignore=bare)
+    with pytest.raises(LowdimError, match="cannot encode text"):
+        lowdim.run(messages, "topic", encoder=by(folder))
+
+
+def test_a_masked_autoencoder_sees_the_whole_photo(photos, image_model, tmp_path):
+    import transformers as hf
+
+    folder = shutil.copytree(image_model, tmp_path / "mae")
+    config = hf.ViTMAEConfig(image_size=96, hidden_size=24, num_hidden_layers=1)
+    hf.ViTMAEModel(config).save_pretrained(folder)
+    items = load(photos).take(np.arange(3))
+    assert_allclose(*(Pretrained(model=folder).encode(items, None).rows for _ in "ab"), atol=1e-4)
 
 
 def test_the_wrong_kind_of_model_or_data_is_refused(
@@ -276,6 +294,7 @@ def empty_hub(monkeypatch):
         server.shutdown()
 
 
+@pytest.mark.long
 def test_a_model_that_the_hub_lacks(messages, empty_hub, tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
     options = "--label=topic", "-Sencoder=pretrained", "-Sencoder.model=nobody/nothing"

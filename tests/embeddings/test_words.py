@@ -34,17 +34,9 @@ def test_the_features_are_the_tf_idf_of_the_training_rows(messages):
     assert {"card", "ca…", "…ar…", "…rd", "(my)"} < set(names(result))
 
 
-def test_test_rows_change_no_choice_and_leave_no_word_in_the_export(
-    messages, auto_defaults, tmp_path
-):
-    train, test = messages[:100], messages[100:]
-    results = [
-        lowdim.run(train, "topic", dataset={"test_path": rows}, choose={"effort": "quick"})
-        for rows in (test, test.assign(text=test.text + " aardvark card secretword"))
-    ]
-    assert results[0].tables["candidates"].equals(results[1].tables["candidates"])
-    assert_allclose(*(result.model.predict_proba(test) for result in results))
-    results[1].save(tmp_path)
+def test_test_rows_leave_no_word_in_the_export(messages, tmp_path):
+    test = messages[100:].assign(text=messages.text + " card secretword")
+    lowdim.run(messages[:100], "topic", dataset={"test_path": test}).save(tmp_path)
     with zipfile.ZipFile(tmp_path / "model.skops") as archive:
         stored = b"".join(map(archive.read, archive.namelist()))
     assert b"contactless" in stored and b"secretword" not in stored

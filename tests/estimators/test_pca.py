@@ -197,13 +197,13 @@ def test_a_memmap_is_neither_copied_nor_written(tmp_path):
 
 
 def test_an_unreachable_share_of_huge_data_is_refused_early():
-    X = sparse.random_array((6000, 6000), density=0.002, format="csr", rng=0)
+    X = sparse.random_array((6000, 6000), density=0.002, format="csr", random_state=0)
     with pytest.raises(LowdimError, match="Give a count"):
         PCA(0.95).fit(X)
 
 
 def uneven(rows, columns, dtype=np.float64):
-    X = sparse.random_array((rows, columns), density=0.05, format="csr", rng=0)
+    X = sparse.random_array((rows, columns), density=0.05, format="csr", random_state=0)
     return sparse.csr_array(X * np.arange(1, columns + 1) ** -0.5, dtype=dtype)
 
 

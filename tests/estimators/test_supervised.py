@@ -119,7 +119,7 @@ def test_ridge_is_scikit_learns(form):
 
 
 def test_ridge_is_scikit_learns_on_data_that_is_large_both_ways():
-    X = sparse.random_array((1600, 1700), density=0.01, format="csr", rng=0)
+    X = sparse.random_array((1600, 1700), density=0.01, format="csr", random_state=0)
     y = X[:, :200].sum(axis=1) + 1e6
     assert_allclose(
         lowdim.Ridge(2.0).fit(X, y).predict(X),

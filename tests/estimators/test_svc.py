@@ -330,3 +330,20 @@ def test_threads_change_no_bit_of_a_kernel_from_blas():
         with lowdim.compute(n_jobs=n_jobs):
             results.append(SVC(kernel=rbf_kernel).fit(X, y).decision_function(new))
     assert_array_equal(*results)
+
+
+def test_it_takes_scikit_learns_parameters(digits, capsys):
+    X, y = digits[0], digits[1] % 2  # classes that are large enough for the cache
+    theirs = svm.SVC(shrinking=False, cache_size=1, verbose=True, random_state=3).get_params()
+    del theirs["probability"]
+    ours = SVC(**theirs).fit(X, y)
+    assert f"{len(ours.support_)} support vectors" in capsys.readouterr().out
+    assert_array_equal(ours.dual_coef_, SVC().fit(X, y).dual_coef_)
+
+
+def test_ties_are_broken_as_scikit_learn_breaks_them():
+    rng = np.random.default_rng(0)
+    X, y, new = rng.normal(size=(90, 2)), np.arange(90) % 3, rng.normal(size=(2000, 2))
+    found = SVC(break_ties=True, tol=1e-6).fit(X, y).predict(new)
+    assert_array_equal(found, svm.SVC(break_ties=True, tol=1e-6).fit(X, y).predict(new))
+    assert (found != SVC(tol=1e-6).fit(X, y).predict(new)).any()

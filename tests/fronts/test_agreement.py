@@ -60,6 +60,7 @@ def assert_the_fronts_agree(folder, data, label, settings, overrides):
 
 
 @pytest.mark.parametrize("study", CASES)
+@pytest.mark.long
 def test_every_study(study, tmp_path, request):
     if study not in ("none", "sweep"):
         request.getfixturevalue("fixed_defaults")

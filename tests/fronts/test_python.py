@@ -12,7 +12,7 @@ from PIL import Image
 from scipy import sparse
 from sklearn import svm
 from sklearn.datasets import load_iris
-from sklearn.decomposition import PCA
+from sklearn.decomposition import PCA, KernelPCA
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import SelectKBest
 from sklearn.pipeline import make_pipeline
@@ -164,6 +164,7 @@ def test_estimators_are_cloned_seeded_and_swept(digits):
 
 
 @pytest.mark.parametrize("study", ["sweep", "search", "compare"])
+@pytest.mark.long
 def test_a_recommendation_runs_to_its_test_score(iris, study):
     result = lowdim.run(iris, "kind", study=study, prepare={"test_size": 0.5}, seed=1)
     followed = lowdim.run(iris, "kind", **result.recommended)
@@ -258,6 +259,7 @@ print([name for name, value in state().items() if value != before[name]])
 """
 
 
+@pytest.mark.long
 def test_a_run_leaves_no_file_and_no_changed_state(iris, tmp_path, monkeypatch):
     iris.to_csv(tmp_path / "table.csv")
     for number, pixels in enumerate(np.random.default_rng(0).integers(255, size=(12, 4, 4))):
@@ -289,6 +291,7 @@ lowdim.run(X, labels, reducer=pca, classifier=Slow(), study="sweep")
 """
 
 
+@pytest.mark.long
 def test_a_real_kernel_shows_progress_and_then_the_report(tmp_path, monkeypatch):
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
     notebook, updates = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(CELL)]), []
@@ -306,3 +309,41 @@ def test_a_real_kernel_shows_progress_and_then_the_report(tmp_path, monkeypatch)
     assert "features lose" in result.data["text/plain"]
     html = result.data["text/html"]
     assert "data:image/png" in html and "&lt;b&gt;$1$" in html and "<body" not in html
+
+
+def test_stock_estimators_that_offer_less_than_their_methods_suggest(digits):
+    X, y = digits[0][:300], digits[1][:300]
+    reducer, pairs = KernelPCA(9), svm.SVC(decision_function_shape="ovo")
+    result = lowdim.run(X, y, reducer=reducer, classifier=pairs)
+    assert "reconstruction_mse" not in result.metrics
+    assert "margin" not in lowdim.predict(result.model, X)
+
+
+def test_a_runs_folder_loads_and_a_missing_file_is_named(digits, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (result := lowdim.run(digits[0][:200], digits[1][:200], reducer="pca")).save("~/out")
+    assert_array_equal(*(m.predict(digits[0]) for m in (lowdim.load_model("~/out"), result.model)))
+    with pytest.raises(LowdimError, match="There is no file"):
+        lowdim.load_model(tmp_path / "none.skops")
+
+
+def test_groups_from_an_array_may_have_gaps_and_stay_in_the_printed_call(auto_defaults, digits):
+    X, y, groups = digits[0][:60], digits[1][:60] % 2, [None, "a", "b", None] * 15
+    assert lowdim.AutoClassifier(effort="quick").fit(X, y, groups).score(X, y) > 0.8
+    said = repr(lowdim.run(X, y, np.arange(60) // 2, reducer="pca", classifier="knn"))
+    assert "lowdim.run(data, label, group=group, " in said and "as given" not in said
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"prepare": {"split": "plain", "test_size": 0.99}}, "training"),
+        (
+            {"group": np.arange(40) // 20, "metric": "log_loss", "classifier": "linear_svm"},
+            "logistic",
+        ),
+    ],
+)
+def test_rows_that_are_too_few_for_a_setting(settings, message, auto_defaults, digits):
+    with pytest.raises(LowdimError, match=message):
+        lowdim.run(digits[0][:40], digits[1][:40] % 2, **{"prepare": {"test_size": 0.5}} | settings)

@@ -52,7 +52,7 @@ from sklearn.base import clone
 for path in sys.argv[2:]:
     model = lowdim.load_model(path)
     assert type(model["reducer"]).__module__ == "lowdim.reducers.moved"
-    assert clone(model)["classifier"].shrinking and "SVC" in repr(model) + model._repr_html_()
+    assert clone(model)["classifier"].novelty and "SVC" in repr(model) + model._repr_html_()
     print(*model.predict(pd.read_csv(sys.argv[1])))
 print([name for name in ("torch", "dask") if name in sys.modules])
 """
@@ -65,8 +65,8 @@ def test_an_export_outlives_a_move_and_a_new_parameter_and_loads_nothing_heavy(t
     (tmp_path / "lowdim/reducers/pca.py").rename(tmp_path / "lowdim/reducers/moved.py")
     later.edit("lowdim/registry.py", "reducers.pca", "reducers.moved")
     svc = "lowdim/classifiers/svm/svc.py"
-    later.edit(svc, "C: float = 1.0,", "C: float = 1.0, shrinking=True,")
-    later.edit(svc, "self.C = C", "self.C, self.shrinking = C, shrinking")
+    later.edit(svc, "C: float = 1.0,", "C: float = 1.0, novelty=True,")
+    later.edit(svc, "self.C = C", "self.C, self.novelty = C, novelty")
     rows = old.with_name("rows.csv")
     output = later.call(sys.executable, "-c", LATER_RELEASE, rows, old, "today.skops")
     expected = " ".join(pd.read_csv(old.with_suffix(".csv")).prediction)

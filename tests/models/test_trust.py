@@ -107,7 +107,7 @@ ORDINARY = {
     "skewed and wide": lambda rng, n: rng.lognormal(size=(n, 800)),
     "rare flags": lambda rng, n: 1.0 * (rng.random((n, 40)) < 0.03),
     "gaps": lambda rng, n: np.where(rng.random((n, 12)) < 0.05, np.nan, rng.normal(size=(n, 12))),
-    "sparse": lambda rng, n: sparse.random_array((n, 500), density=0.02, rng=rng).tocsr(),
+    "sparse": lambda rng, n: sparse.random_array((n, 500), density=0.02, random_state=rng).tocsr(),
 }
 
 

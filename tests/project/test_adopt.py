@@ -12,6 +12,7 @@ def export(project):
     return lowdim_command(project.root, "export", "m.skops", "--force")
 
 
+@pytest.mark.long
 def test_a_recommendation_outlives_the_next_run_and_is_adopted(project):
     run = project("dataset=iris", "reducer.n_components=1", "plot.dpi=40")
     sweep = ["study=sweep", "classifier=logistic", "classifier.C=5", "seed=1"]

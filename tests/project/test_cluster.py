@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import shutil
 import socket
 import subprocess
@@ -11,9 +12,13 @@ import numpy as np
 import pytest
 from helpers import REPO, normal, shared, wait_for, without_times
 from numpy.testing import assert_array_equal
+from scipy import sparse
 
 import lowdim
 from lowdim import PCA, LowdimError
+from lowdim.datasets.store import open_rows, save_rows
+from lowdim.numerics import blocks, resources
+from lowdim.numerics.references import File
 from lowdim.numerics.workers import connect
 from lowdim.project import paths
 
@@ -29,11 +34,13 @@ class Dask:
         wait_for(lambda: address.exists() and address.read_text().rstrip().endswith("}"))
         self.address = json.loads(address.read_text())["address"]
 
-    def workers(self, count, **environment):
+    def workers(self, count, *options, **environment):
         from distributed import Client
 
         started = [
-            self._start("worker", self.address, "--no-nanny", "--nthreads", "1", **environment)
+            self._start(
+                "worker", self.address, "--no-nanny", "--nthreads", "1", *options, **environment
+            )
             for _ in range(count)
         ]
         with Client(self.address) as client:
@@ -62,6 +69,18 @@ def dask(tmp_path):
         process.wait()
 
 
+def run_and_kill(project, victim):
+    def kill_midway():
+        kept = project.root / paths.SCRATCH
+        wait_for(lambda: len(list(kept.glob("checkpoints/*/[!.]*"))) >= 3, 240)
+        victim.kill()
+
+    with ThreadPoolExecutor(1) as pool:
+        killing = pool.submit(kill_midway)
+        project.run()
+        killing.result()
+
+
 def test_pca_is_the_same_to_the_bit_sends_each_block_once_and_outlives_a_worker(dask):
     victim, _ = dask.workers(2)
     X = normal(90_000, 200).astype(np.float32) * np.linspace(1, 5, 200, dtype=np.float32)
@@ -77,22 +96,51 @@ def test_pca_is_the_same_to_the_bit_sends_each_block_once_and_outlives_a_worker(
         assert_array_equal(PCA(5).fit_transform(X), alone)
 
 
+@pytest.mark.parametrize("kind", ["dense", "sparse"])
+def test_workers_read_a_file_that_they_see_and_are_sent_one_that_they_do_not(
+    dask, tmp_path, monkeypatch, kind
+):
+    dask.workers(2)
+    X = normal(90_000, 200).astype(np.float32) * np.linspace(1, 5, 200, dtype=np.float32)
+    save_rows(tmp_path / "rows", X if kind == "dense" else sparse.csr_array(X * (X > 4)))
+    X = open_rows(tmp_path / "rows")
+    monkeypatch.setattr(blocks, "_ENOUGH_TASKS", 2)
+    alone = PCA(5).fit_transform(X)
+    with connect(dask.address) as cluster:
+        sent, scatter = [], cluster._client.scatter
+        cluster._client.scatter = lambda data, **k: (
+            sent.append(len(pickle.dumps(data))) or scatter(data, **k)
+        )
+        assert_array_equal(PCA(5).fit_transform(X), alone)
+        assert sum(sent) < 2**20
+        # Here the path now leads to another file than it does for the workers.
+        monkeypatch.setattr(File, "at", lambda path: File(path, (0, 0, 0)))
+        assert_array_equal(PCA(5).fit_transform(X), alone)
+        assert sum(sent) > 4 * (X.size)
+
+
+def test_a_task_keeps_to_its_workers_memory(dask):
+    def budget(_):
+        return resources.current().memory
+
+    def refused(_):
+        resources.require_memory(2**30, "This")
+
+    dask.workers(1, "--memory-limit", "1GiB")
+    with connect(dask.address) as cluster:
+        assert list(cluster.map_branches(0, [(None, [budget])])) == [2**29]
+        with pytest.raises(LowdimError, match="larger --memory-limit"):
+            list(cluster.map_branches(0, [(None, [refused])]))
+    with resources.using(n_jobs=2, memory=2**40), connect("local") as cluster:
+        assert list(cluster.map_branches(0, [(None, [budget])])) == [2**40]
+
+
 def test_the_mnist_sweep_is_the_same_although_a_worker_dies(dask, project):
     shared("MNIST")
     victim, _ = dask.workers(2)
     options = ["experiment=mnist_sweep", "prepare.max_train=8000"]
     alone, spread = project(*options).run(), project(*options, f"compute.scheduler={dask.address}")
-
-    def kill_midway():
-        wait_for(
-            lambda: len(list((spread.root / paths.SCRATCH).glob("checkpoints/*/[!.]*"))) >= 3, 240
-        )
-        victim.kill()
-
-    with ThreadPoolExecutor(1) as pool:
-        killing = pool.submit(kill_midway)
-        spread.run()
-        killing.result()
+    run_and_kill(spread, victim)
     assert without_times(spread.table("sweep")) == without_times(alone.table("sweep"))
     assert spread.metrics == alone.metrics
 
@@ -147,9 +195,11 @@ def test_a_regression_and_its_study_are_the_same_on_workers(dask):
     assert {"cv_rmse", "interval_half_width"} <= alone.metrics.keys()
 
 
-def test_auto_makes_the_same_choice(dask):
-    dask.workers(2)
-    settings = {"dataset": "digits", "reducer": "auto", "classifier": "auto"}
-    alone, spread = (lowdim.run(**settings, compute={"scheduler": s}) for s in (None, dask.address))
-    assert spread.tables["candidates"].equals(alone.tables["candidates"])
+def test_auto_makes_the_same_choice_although_a_worker_dies(dask, project):
+    victim, _ = dask.workers(2)
+    options = ["dataset=digits", "reducer=auto", "classifier=auto"]
+    alone, spread = project(*options).run(), project(*options, f"compute.scheduler={dask.address}")
+    run_and_kill(spread, victim)
+    table = "data/stages/evaluation/candidates.csv"
+    assert (spread.root / table).read_text() == (alone.root / table).read_text()
     assert spread.metrics == alone.metrics

@@ -152,7 +152,7 @@ def test_images_inside_the_project_stay_out_of_git(tmp_path):
 @pytest.mark.parametrize("options", [[], ["-S", "reducer=none", "-S", "classifier=logistic"]])
 def test_a_sparse_matrix(tmp_path, options):
     y = np.arange(200) % 2
-    X = sparse.random_array((200, 500), density=0.02, rng=0).toarray()
+    X = sparse.random_array((200, 500), density=0.02, random_state=0).toarray()
     X[np.arange(200), y] = 3
     sparse.save_npz(tmp_path / "X.npz", sparse.csr_array(X))
     np.save(tmp_path / "y.npy", y)

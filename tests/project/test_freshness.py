@@ -46,6 +46,7 @@ def test_each_parameter_reruns_only_what_it_affects(clone):
     assert f"Accuracy {first['accuracy']:.4f}" in output  # although nothing ran
 
 
+@pytest.mark.long
 def test_a_new_choice_reruns_only_the_stages_whose_part_it_changes(clone):
     auto = ["classifier=auto", "choose.effort=quick"]
     assert ran(clone.experiment(*auto)) == ["choose", "train", "evaluate", "study", "plot"]
@@ -60,6 +61,7 @@ def test_one_is_not_one_point_zero(clone):
     assert (clone.root / "data/stages/reduced/train.npy").exists()
 
 
+@pytest.mark.long
 def test_a_change_of_source_or_of_a_library_reruns_its_stages(clone, monkeypatch, tmp_path):
     clone.edit("src/lowdim/classifiers/svm/svc.py", "classes_[winners(", "classes_[0 * winners(")
     assert ran(clone.dvc("repro")) == FROM_TRAIN
@@ -108,6 +110,7 @@ def test_a_single_stage_refuses_an_old_stamp(clone):
     assert "reduce stage is out of date" in clone.dvc("repro", "-sf", "train", fails=True)
 
 
+@pytest.mark.long
 def test_neither_conf_nor_params_is_silently_overruled(clone):
     clone.edit("params.yaml", "dpi: 110", "dpi: 50")
     edited = (clone.root / "params.yaml").read_text()
@@ -122,6 +125,7 @@ def test_neither_conf_nor_params_is_silently_overruled(clone):
     assert read_params(clone.root)["plot"]["dpi"] == 60
 
 
+@pytest.mark.long
 def test_bad_parameters_stop_the_run_before_any_output_is_deleted(clone):
     for override, message in [
         ("+typo=1", "'typo' is not a parameter"),
@@ -161,6 +165,7 @@ def test_queued_experiments_run_their_snapshot_side_by_side(clone):
     assert ran(clone.dvc("repro")) == FROM_TRAIN
 
 
+@pytest.mark.long
 def test_a_fresh_clone_runs_every_stage_and_gets_the_same_metrics(finished, tmp_path):
     subprocess.run(["git", "clone", "-q", finished.root, tmp_path / "fresh"], check=True)
     fresh = Project(tmp_path / "fresh")
@@ -172,6 +177,7 @@ def test_a_fresh_clone_runs_every_stage_and_gets_the_same_metrics(finished, tmp_
             assert path.read_bytes() == (finished.root / folder / path.name).read_bytes(), path
 
 
+@pytest.mark.long
 def test_a_deselected_study_leaves_nothing(clone):
     assert ran(clone.experiment("study=sweep")) == ["study", "plot"]
     assert "sweep.recommended_n_components" in clone.dvc("metrics", "diff")

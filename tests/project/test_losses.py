@@ -38,6 +38,7 @@ def reading(path):
     return ["dataset=table", f"dataset.path={path}", "dataset.label=kind"]
 
 
+@pytest.mark.long
 def test_the_only_copy_of_the_data_survives_wherever_it_is(clone):
     for path in ("data/stages/raw/mine.csv", "reports/study/mine.csv"):
         clone.write(path, table())

@@ -108,6 +108,7 @@ def test_every_bundled_data_set_runs(project, name):
 @pytest.mark.parametrize(
     "choice", [f"{g}={n}" for g in ("reducer", "classifier") for n in choices(g)]
 )
+@pytest.mark.long
 def test_every_estimator_runs_through_the_stages(project, choice):
     run = project("dataset=iris", "prepare.max_train=60", choice).run(until="evaluate")
     assert run.metrics["accuracy"] > 0.6

@@ -1,11 +1,10 @@
 """The stored project of each earlier layout opens whole."""
 
 import shutil
-import tarfile
 from contextlib import suppress
 
 import pytest
-from helpers import STORED, Project, lowdim_command, ran
+from helpers import lowdim_command, ran, stored_project
 
 from lowdim.pipeline.catalogue import read_yaml
 from lowdim.project import upgrade
@@ -23,20 +22,9 @@ vars:
 """
 
 
-def unpacked(layout, folder):
-    with tarfile.open(STORED / f"project-{layout}.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
-    return Project(folder / "trees")
-
-
 @pytest.fixture
 def old(tmp_path):
-    return unpacked(1, tmp_path)
-
-
-def files(project):
-    found = (p for p in project.root.rglob("*") if p.is_file() and ".git" not in p.parts)
-    return {path.relative_to(project.root).as_posix(): path.read_bytes() for path in found}
+    return stored_project(1, tmp_path)
 
 
 @pytest.mark.long
@@ -72,8 +60,8 @@ def test_it_keeps_only_its_own_settings_and_choices(old):
     params = read_params(old.root)
     assert compose_params(old.root) | {"seal": params["seal"]} == params
     assert len(list((old.root / "conf").rglob("*.yaml"))) == 11
-    assert files(old)["conf/classifier/knn.yaml"] == b"n_neighbors: 3  # our classes are small\n"
-    assert files(old)["conf/classifier/tree.yaml"] == b"# Ask before a change.\n"
+    assert old.files["conf/classifier/knn.yaml"] == b"n_neighbors: 3  # our classes are small\n"
+    assert old.files["conf/classifier/tree.yaml"] == b"# Ask before a change.\n"
     assert compose_params(old.root, ["classifier=tree"])["classifier"]["criterion"] == "gini"
     assert "max_iter" not in compose_params(old.root, ["classifier=logistic"])["classifier"]
 
@@ -90,8 +78,8 @@ def test_the_users_files_and_stages_stay(old):
     pipeline = (old.root / "dvc.yaml").read_text() + OWN_STAGE
     old.write("dvc.yaml", pipeline)
     assert "Kept your own stages: count" in lowdim_command(old.root, "upgrade")
-    left = [path for path in files(old) if path.startswith(("data/", "reports/figures"))]
-    assert sorted(left) == sorted(mine) and files(old)["dvc.yaml.layout-1"] == pipeline.encode()
+    left = [path for path in old.files if path.startswith(("data/", "reports/figures"))]
+    assert sorted(left) == sorted(mine) and old.files["dvc.yaml.layout-1"] == pipeline.encode()
     found = read_yaml(old.root / "dvc.yaml")
     assert found["vars"] == [{"note": "ours"}] and "show" in found["stages"]
     assert found["stages"]["count"] == {
@@ -112,9 +100,9 @@ def test_an_upgrade_may_stop_anywhere_and_be_repeated(old, monkeypatch, tmp_path
 
     def stopping(change):
         def once_done(*arguments):
-            before = files(old)
+            before = old.files
             change(*arguments)
-            if files(old) != before:
+            if old.files != before:
                 raise KeyboardInterrupt
 
         return once_done
@@ -124,7 +112,7 @@ def test_an_upgrade_may_stop_anywhere_and_be_repeated(old, monkeypatch, tmp_path
         patch.setattr(upgrade, "write_text", stopping(upgrade.write_text))
         patch.setattr(upgrade, "_remove", stopping(upgrade._remove))
         patch.setattr(upgrade, "load_as_hydra", read_yaml)  # the same here, and quicker
-        while files(old) != files(whole):
+        while old.files != whole.files:
             assert "lowdim upgrade" in lowdim_command(old.root, "adopt", code=1) and stops < 200
             with suppress(KeyboardInterrupt):
                 list(upgrade.upgrade(old.root))
@@ -145,7 +133,7 @@ def test_a_later_layout_asks_for_a_later_lowdim(project):
     [2, pytest.param(3, marks=pytest.mark.release), pytest.param(4, marks=pytest.mark.release), 5],
 )
 def test_a_later_project_gives_its_metrics(layout, tmp_path):
-    project = unpacked(layout, tmp_path)
+    project = stored_project(layout, tmp_path)
     metrics = project.metrics
     project.call("lowdim", "upgrade")
     project.dvc("repro", "--force")
@@ -154,7 +142,7 @@ def test_a_later_project_gives_its_metrics(layout, tmp_path):
 
 
 def test_layout_2_gains_the_new_parameters_and_keeps_an_edit_and_a_stage(tmp_path):
-    project = unpacked(2, tmp_path)
+    project = stored_project(2, tmp_path)
     project.edit("params.yaml", "seed: ", "seed: 1")
     before = read_yaml(project.root / "params.yaml")
     project.write("dvc.yaml", (project.root / "dvc.yaml").read_text() + OWN_STAGE)

@@ -190,8 +190,11 @@ def test_the_test_rows_show_the_same_arrays_as_the_training_rows(tmp_path):
 
 
 @pytest.mark.parametrize("reducer", ["none", {"name": "select", "n_components": 1}])
+@pytest.mark.long
 def test_very_wide_sparse_rows_get_a_map_within_a_small_budget(reducer):
-    X = sparse.random_array((400, 2**18), density=2e-4, format="csr", dtype=np.float32, rng=0)
+    X = sparse.random_array(
+        (400, 2**18), density=2e-4, format="csr", dtype=np.float32, random_state=0
+    )
     settings = {"classifier": "linear_svm", "compute": {"memory": "256MB"}}
     result = lowdim.run(X, np.arange(400) % 2, reducer=reducer, **settings)
     assert result._report.atlas.places.axes[:, 1].std() > 0

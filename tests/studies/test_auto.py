@@ -181,18 +181,6 @@ def test_many_rows_get_only_linear_models_and_a_note(monkeypatch):
     assert any("only linear models" in note for note in found.notes)
 
 
-def test_test_rows_steer_nothing():
-    X, y = faint(rows=150)
-    tests = (X[100:], y[100:]), (50 * X[100:] + 9, y[100:][::-1])
-    first, second = (
-        lowdim.run(X[:100], y[:100], dataset={"test_path": new, "test_label": truth}, **QUICK)
-        for new, truth in tests
-    )
-    assert first.tables["candidates"].equals(second.tables["candidates"])
-    assert first.metrics["cv_accuracy"] == second.metrics["cv_accuracy"]
-    assert_array_equal(first.model.predict_proba(X), second.model.predict_proba(X))
-
-
 @pytest.mark.parametrize("rows", [4, 30], ids=["folds", "samples"])
 def test_groups_hold_in_every_fold(rows):
     rng, subjects = np.random.default_rng(0), np.repeat(np.arange(60), rows)

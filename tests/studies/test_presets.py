@@ -121,6 +121,7 @@ def test_cifar10_sweep(preset):
     assert_allclose(run.column("sweep", "test_accuracy"), unreduced, atol=0.011)
 
 
+@pytest.mark.long
 def test_optdigits_svm(preset):
     shared("optdigits")
     run = preset(until="plot")
@@ -133,6 +134,7 @@ def test_optdigits_svm(preset):
     assert "scatter" in run.figures and len(run.table("compare_classes")) == 40
 
 
+@pytest.mark.long
 def test_optdigits_clusters(preset):
     shared("optdigits")
     run = preset(until="plot")
@@ -146,6 +148,7 @@ def test_blobs_elbow(preset):
     assert (study["elbow_k"], study["recommended_k"], study["train_ari"]) == (3, 3, 1)
 
 
+@pytest.mark.long
 def test_swiss_roll_search(preset):
     run = preset(until="plot")
     assert (run.study["best_reducer_kernel"], run.study["validation_accuracy"]) == ("rbf", 0.932)
@@ -155,6 +158,7 @@ def test_swiss_roll_search(preset):
     assert "accuracy" not in run.metrics and "search" in run.figures
 
 
+@pytest.mark.long
 def test_swiss_roll_kernels(preset):
     run = preset(until="plot")
     assert "rbf" in run.study["leader"] and "compare_embeddings" in run.figures
@@ -170,6 +174,7 @@ def test_moons_trees(preset):
     assert found["none", "fuzzy_tree"] >= 0.8333 - 0.02 and "compare_regions" in run.figures
 
 
+@pytest.mark.long
 def test_blobs_classifiers(preset):
     run = preset(until="plot")
     assert len(accuracies(run)) == 4 and min(accuracies(run).values()) > 0.55

@@ -8,7 +8,7 @@ from scipy import sparse
 from lowdim.estimators import fitting
 from lowdim.search import shortcuts
 from lowdim.search.coordinates import Coordinates
-from lowdim.search.space import built_in
+from lowdim.search.families import built_in
 
 SHAPES = {"tall": (90, 12), "wide": (40, 300)}
 

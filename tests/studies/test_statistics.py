@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from types import SimpleNamespace
-from typing import get_args
 
 import numpy as np
 import pytest
@@ -14,8 +13,7 @@ from sklearn import metrics
 from lowdim.evaluation import scores
 from lowdim.evaluation.predictions import Predictions
 from lowdim.evaluation.statistics import holm, mcnemar, wilson
-from lowdim.evaluation.tasks import METRICS, OF_CLASSES, OF_NUMBERS, Task
-from lowdim.pipeline.spec import ClassMetric, NumberMetric
+from lowdim.evaluation.tasks import METRICS, Task
 from lowdim.search.choosing import fewest_enough
 from lowdim.search.scoring import beats_guessing
 from lowdim.studies.compare import _against_leader
@@ -29,7 +27,9 @@ def hits(correct, groups=None):
 
 
 def scored(name, predictions):
-    return Task(np.arange(2 * (METRICS[name] in OF_CLASSES)), 1, METRICS[name]).score(predictions)
+    return Task(np.arange(2 * (not METRICS[name].is_for_numbers)), 1, METRICS[name]).score(
+        predictions
+    )
 
 
 def simulated(name, rng, n_rows, rows_per_group=1, skills=(1.5,), shares=(0.8, 0.2)):
@@ -40,7 +40,7 @@ def simulated(name, rng, n_rows, rows_per_group=1, skills=(1.5,), shares=(0.8, 0
         shared, own = rng.normal(size=(2, n_rows, *shape))
         return 0.8 * shared[groups] + 0.6 * own
 
-    if METRICS[name] in OF_NUMBERS:
+    if METRICS[name].is_for_numbers:
         actual = rng.normal(size=n_rows)[groups]
         guesses = ((skill * actual + luck()) * (skill or 0.3) / (skill**2 + 1) for skill in skills)
         return [Predictions(actual, guess, groups=groups) for guess in guesses]
@@ -50,11 +50,6 @@ def simulated(name, rng, n_rows, rows_per_group=1, skills=(1.5,), shares=(0.8, 0
         Predictions(actual, table.argmax(axis=1), table, special.softmax(table, axis=1), groups)
         for table in tables
     ]
-
-
-def test_the_settings_name_every_metric():
-    for names, known in ((ClassMetric, OF_CLASSES), (NumberMetric, OF_NUMBERS)):
-        assert list(get_args(names)) == [metric.name for metric in known]
 
 
 @pytest.mark.parametrize("shares", [(0.7, 0.3), (0.5, 0.3, 0.2)])
@@ -67,7 +62,7 @@ def test_the_values_are_scikit_learns(shares):
     (numbers,) = simulated("rmse", rng, 200)
     pair = numbers.actual, numbers.predicted
     assert {
-        m.name: m.value(numbers if m in OF_NUMBERS else found) for m in METRICS.values()
+        m.name: m.value(numbers if m.is_for_numbers else found) for m in METRICS.values()
     } == pytest.approx(
         {
             "accuracy": metrics.accuracy_score(y, said),
@@ -181,7 +176,7 @@ def test_the_best_of_many_guesses_is_no_signal_and_skill_is(name, rows_per_group
 @pytest.mark.parametrize("name", METRICS)
 def test_no_answer_that_ignores_the_rows_beats_the_baseline(name):
     (found,), metric = simulated(name, rng := np.random.default_rng(0), 40), METRICS[name]
-    if metric in OF_NUMBERS:
+    if metric.is_for_numbers:
         constants = (np.full(40, value) for value in np.linspace(-1, 1, 201))
         values = [metric.value(replace(found, predicted=constant)) for constant in constants]
     else:

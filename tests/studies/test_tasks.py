@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import lowdim
-from lowdim.evaluation.tasks import METRICS, OF_NUMBERS
+from lowdim.evaluation.tasks import METRICS
 from lowdim.report.findings.base import NO_SIGNAL
 
 pytestmark = pytest.mark.usefixtures("fixed_defaults")
@@ -29,7 +29,7 @@ def planted(rows=240, seed=0):
 
 
 def labels_for(metric, y):
-    return y if METRICS[metric] in OF_NUMBERS else y > np.quantile(y, 0.7)
+    return y if METRICS[metric].is_for_numbers else y > np.quantile(y, 0.7)
 
 
 def test_gasoline_gives_the_published_errors(tmp_path):
@@ -144,7 +144,7 @@ def test_every_study_follows_the_metric(metric):
 @pytest.mark.parametrize("metric", ["rmse", "mae", "r2", "balanced_accuracy", "log_loss"])
 def test_validation_is_scikit_learns_cross_validation(metric):
     X, y = planted()
-    y, is_number = labels_for(metric, y), METRICS[metric] in OF_NUMBERS
+    y, is_number = labels_for(metric, y), METRICS[metric].is_for_numbers
     result = lowdim.run(
         X,
         y,
@@ -267,6 +267,7 @@ def test_a_classifier_for_a_quantity_is_said_to_play_no_part():
 
 
 @pytest.mark.parametrize("study", ["none", "sweep", "compare", "search", "cluster", "denoise"])
+@pytest.mark.long
 def test_a_regression_goes_through_a_project(study, project):
     overrides = ["dataset=diabetes", "reducer.n_components=2", f"study={study}"]
     run = project(*overrides, *["study.regressors=[ridge,knn]"] * (study == "compare")).run("plot")

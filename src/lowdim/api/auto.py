@@ -14,20 +14,20 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
+from lowdim.api.fitting import fit
 from lowdim.api.keywords import keywords_for, params_from
 from lowdim.datasets.dataset import Dataset, Layout
+from lowdim.datasets.groups import as_groups
+from lowdim.datasets.labels import as_text, per_row
 from lowdim.datasets.spectra import with_spectrum
 from lowdim.errors import LowdimError, worded_for
 from lowdim.estimators import fitting
-from lowdim.numerics.blocks import Rows, is_sparse
+from lowdim.numerics.blocks import Rows, canonical, is_sparse
 from lowdim.numerics.threads import serial_blas
 from lowdim.pipeline.checks import checked
-from lowdim.pipeline.modelling import reduce
-from lowdim.pipeline.preparing import divide, prepare
+from lowdim.pipeline.preparing import divide
 from lowdim.pipeline.recommendation import adopted
-from lowdim.report.tables import rounded_row
-from lowdim.search.automatic import decide
-from lowdim.search.training import train
+from lowdim.storage.tables import rounded_row
 
 _CHECKS: dict[str, Any] = {
     "accept_sparse": "csr",
@@ -106,12 +106,10 @@ class _Auto(TransformerMixin, BaseEstimator):
         dataset = self._dataset(X, y, groups)
         with worded_for(_as_argument):
             given = checked(params := self._params())
-            split = divide(dataset, given)
-            decision = decide(given, dataset, split, checkpoints={}, nest=False)
-            spec, evidence = given.following(decision.settings), decision.evidence
-            prepared = prepare(dataset, split, method := spec.method(dataset.is_regression))
-            reduced = reduce(method, prepared.features, prepared.labels.train)
-            self.model_ = train(spec, prepared, reduced.rows.train, evidence).model
+            decision, _, prepared, reduced, trained = fit(
+                given, dataset, divide(dataset, given), False
+            )
+        self.model_, evidence = trained.model, decision.evidence
         self.recipe_, self.reducer_ = prepared.recipe, reduced.reducer.estimator
         self.n_components_ = int(reduced.rows.train.shape[1])
         self.best_ = _settings(keywords_for(adopted(params, decision.settings)))
@@ -150,7 +148,8 @@ class _Auto(TransformerMixin, BaseEstimator):
         X, y = validate_data(self, X, y, y_numeric=is_numeric, ensure_min_samples=2, **_CHECKS)
         if groups is not None:
             check_consistent_length(y, groups)
-            groups = np.unique(np.asarray(groups), return_inverse=True)[1]
+            given = per_row(np.asarray(groups), len(y), "dataset.group", "groups")
+            groups = as_groups(as_text(given).tolist())
         names = list(getattr(self, "feature_names_in_", [])) or None
         layout = Layout("array", X.shape[1], names=names)
         return with_spectrum(Dataset(_canonical(X), layout, self._labels(y), groups=groups))
@@ -214,11 +213,7 @@ class AutoRegressor(RegressorMixin, _Auto):
 
 
 def _canonical(X: Rows) -> Rows:
-    if not is_sparse(X):
-        return X
-    X = sparse.csr_array(X, copy=not X.has_canonical_format)
-    X.sum_duplicates()
-    return X
+    return canonical(sparse.csr_array(X)) if is_sparse(X) else X
 
 
 def _settings(keywords: dict[str, Any]) -> dict[str, Any]:

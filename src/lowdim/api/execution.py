@@ -5,10 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from lowdim import __version__
-from lowdim.api.result import MODEL, Result
-from lowdim.datasets.dataset import Dataset
-from lowdim.datasets.splitting import Split
+from lowdim.api.fitting import fit
+from lowdim.api.result import Result
 from lowdim.datasets.store import hash_dataset
+from lowdim.evaluation.tasks import Task
 from lowdim.numerics import resources
 from lowdim.numerics.progress import announce
 from lowdim.numerics.threads import serial_blas, serial_openmp
@@ -17,21 +17,18 @@ from lowdim.pipeline.catalogue import Catalogue, Params
 from lowdim.pipeline.checks import checked
 from lowdim.pipeline.choice import Choice
 from lowdim.pipeline.evaluating import evaluate
+from lowdim.pipeline.exchange import MODEL
 from lowdim.pipeline.inputs import input_paths, with_paths
 from lowdim.pipeline.libraries import libraries_of
-from lowdim.pipeline.modelling import reduce
-from lowdim.pipeline.preparing import divide, prepare
+from lowdim.pipeline.preparing import divide
 from lowdim.pipeline.preprocessor import assemble
 from lowdim.pipeline.reading import read
-from lowdim.pipeline.recommendation import adopted, with_pretrained
+from lowdim.pipeline.recommendation import adopted
 from lowdim.pipeline.screening import screen
-from lowdim.pipeline.spec import Spec
 from lowdim.report.findings import explain
-from lowdim.report.summary import Report
-from lowdim.report.tables import LEAST_SECONDS, rounded_metrics
-from lowdim.search.decision import Decision
-from lowdim.search.training import train
+from lowdim.report.summary import Report, commands
 from lowdim.storage.digests import versions
+from lowdim.storage.tables import LEAST_SECONDS, rounded_metrics
 from lowdim.studies.base import conduct
 from lowdim.views.atlas import atlas_of
 from lowdim.views.viewer import Viewer
@@ -51,7 +48,7 @@ def execute(
     given, home = checked(catalogue.written_out(params)), Path.cwd()
     compute = given.compute
     with (
-        resources.compute(compute.n_jobs, compute.memory, compute.device),
+        resources.allotted(compute.n_jobs, compute.memory, compute.device),
         serial_blas,
         serial_openmp(),
     ):
@@ -61,24 +58,22 @@ def execute(
         dataset = read(given, home)
         say(description := f"Read {dataset.describe()}.")
         split = divide(dataset, given)
+        if dataset.labels is not None:
+            Task.of(dataset.labels, given.metric)  # likewise
         with connect(compute.scheduler):
-            announce("Choosing")
-            decision = _decide(given, dataset, split)
-            spec, evidence = given.following(decision.settings), decision.evidence
-            prepared = prepare(dataset, split, method := spec.method(dataset.is_regression))
-            announce(f"Fitting {spec.reducer.name}")
-            reduced = reduce(method, prepared.features, prepared.labels.train)
-            screening = screen(prepared, reducer := reduced.reducer.estimator, method)
-            announce(f"Fitting {method.model.name}")
-            trained = train(spec, prepared, reduced.rows.train, evidence)
+            decision, spec, prepared, reduced, trained = fit(
+                given, dataset, split, split.is_too_small
+            )
+            method, reducer = spec.method(dataset.is_regression), reduced.reducer.estimator
             announce("Scoring")
+            screening = screen(prepared, reducer, method)
             found = evaluate(spec, prepared, reducer, reduced.rows, screening, trained)
             announce("Study")
             study = conduct(given, prepared, decision, {}, home)
         viewer = Viewer(dataset, prepared.recipe)
         atlas = atlas_of(viewer, study.in_scene(found.scene) if study else found.scene)
 
-    if evidence:
+    if evidence := decision.evidence:
         found = found.with_more(evidence.metrics(), candidates=evidence.table())
     recommended = study.recommended() if study else {}
     seconds = {
@@ -104,9 +99,7 @@ def execute(
         versions=_versions([spec.dataset, spec.encoder, *method.choices.values()]),
         data_hash=hash_dataset(dataset),
         places=(folder, folder / MODEL),
-        command=command_for(params),
-        fixing=command_for(adopted(params, decision.settings)) if evidence else None,
-        switching=command_for(other) if (other := with_pretrained(params, dataset)) else None,
+        **commands(params, decision, dataset, command_for),
         next_steps={"Adopt it": command_for(adopted(params, recommended))} if recommended else {},
         model_option=f" --model {shlex.quote(str(folder / MODEL))}",
         seconds={
@@ -124,14 +117,6 @@ def execute(
         recommended=recommended,
         inputs=list(input_paths(home, spec.dataset, spec.encoder, spec.study).values()),
     )
-
-
-def _decide(spec: Spec, dataset: Dataset, split: Split) -> Decision:
-    if not spec.method(dataset.is_regression).is_open:
-        return Decision()
-    from lowdim.search.automatic import decide  # late, because a fixed run needs no search
-
-    return decide(spec, dataset, split, checkpoints={}, nest=split.is_too_small)
 
 
 def _versions(chosen: list[Choice]) -> dict[str, str | None]:

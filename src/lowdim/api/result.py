@@ -9,29 +9,19 @@ from sklearn.pipeline import Pipeline
 
 from lowdim.api.keywords import keywords_for
 from lowdim.errors import LowdimError
-from lowdim.evaluation.scores import Table
 from lowdim.numerics import resources
-from lowdim.pipeline.exchange import save_model
+from lowdim.pipeline import evaluating
+from lowdim.pipeline.exchange import MODEL, save_model
 from lowdim.pipeline.recommendation import adopted, departures
 from lowdim.pipeline.spec import Recommendation
 from lowdim.report.summary import Report
-from lowdim.report.tables import rounded_metrics, rounded_row, save_csv, save_json
 from lowdim.startup import side_by_side
 from lowdim.storage import ledger
+from lowdim.storage.tables import Table, rounded_metrics, rounded_row, save_csv, save_json
 
-MODEL, REPORT, TABLES, FIGURES = "model.skops", "report.html", "tables", "figures"
+REPORT, TABLES, FIGURES = "report.html", "tables", "figures"
 METRICS, STUDY = "metrics.json", "study.json"
 _WRITER = "run"
-_OWN_TABLES = (
-    "variance",
-    "classes",
-    "confusion",
-    "predictions",
-    "importance",
-    "selected",
-    "outliers",
-    "candidates",
-)
 
 
 class Result:
@@ -104,15 +94,16 @@ class Result:
             (folder / inner).mkdir(parents=True, exist_ok=True)
         with (
             ledger.recorded(folder / MODEL, _WRITER) as partial,
-            resources.compute(self._report.params["compute"]["n_jobs"]),
+            resources.allotted(self._report.params["compute"]["n_jobs"]),
         ):
             tasks = [
                 lambda: save_model(self.model, partial, self.lacking),
                 lambda: (self._page.html(), self._page.figures),
             ]
             _, (html, figures) = side_by_side(tasks, resources.current().n_jobs)
-            for name in figures:
-                ledger.check_replaceable(folder / FIGURES / name, _WRITER, force, self._inputs)
+            files = self.files | {f"{FIGURES}/{name}": content for name, content in figures.items()}
+            for name in (*files, *(f"{TABLES}/{name}.csv" for name in self._tables)):
+                ledger.check_replaceable(folder / name, _WRITER, force, self._inputs)
         with ledger.recorded(folder / REPORT, _WRITER) as partial:
             partial.write_text(html, encoding="utf-8", newline="\n")
         for name, metrics in ((METRICS, self._report.metrics), (STUDY, self.study)):
@@ -129,7 +120,6 @@ class Result:
         for name, table in self._tables.items():
             with ledger.recorded(folder / TABLES / f"{name}.csv", _WRITER) as partial:
                 save_csv(partial, table)
-        files = self.files | {f"{FIGURES}/{name}": content for name, content in figures.items()}
         for name, content in files.items():
             with ledger.recorded(folder / name, _WRITER) as partial:
                 partial.write_bytes(content)
@@ -154,7 +144,10 @@ class Result:
 
 
 def check_folder(folder: Path, study: str, force: bool, inputs: list[Path]) -> None:
-    """Refuse a folder that a result cannot be saved in, or only at the cost of a file."""
+    """Refuse a folder that a result cannot be saved in, or only at the cost of a file.
+
+    This comes before the run. `save` checks the files whose names are known only afterwards.
+    """
     for place in (folder, folder / TABLES, folder / FIGURES):
         nearest = next(path for path in (place, *place.parents) if path.exists())
         if not nearest.is_dir() or not os.access(nearest, os.W_OK):
@@ -162,13 +155,11 @@ def check_folder(folder: Path, study: str, force: bool, inputs: list[Path]) -> N
     tables = [
         file
         for file in (folder / TABLES).glob("*.csv")
-        if file.stem in _OWN_TABLES or file.stem.partition("_")[0] == study
+        if file.stem in evaluating.TABLES or file.stem.partition("_")[0] == study
     ]
     tables += folder.glob(f"{study}*.faiss")
     drawn = {file.stem for file in _figures_in(folder) if ledger.was_written_by(_WRITER, file)}
-    tables += [
-        file for file in _figures_in(folder) if file.stem in drawn
-    ]  # others, once they are known
+    tables += [file for file in _figures_in(folder) if file.stem in drawn]
     for file in (*(folder / name for name in (MODEL, REPORT, METRICS, STUDY)), *tables):
         ledger.check_replaceable(file, _WRITER, force, inputs)
 

@@ -48,5 +48,8 @@ def _call_for(params: Params) -> str:
         if (value := params["dataset"].get(option)) is not None:
             shown = repr(value if isinstance(value, int) else str(value))
             arguments.append(name if isinstance(value, InMemory) else shown)
+    if isinstance(params["dataset"].get("group"), InMemory):
+        arguments.append("group=group")
+        params = params | {"dataset": params["dataset"] | {"group": None}}
     arguments += [f"{key}={' '.join(repr(v).split())}" for key, v in keywords_for(params).items()]
     return f"lowdim.run({', '.join(arguments)})"

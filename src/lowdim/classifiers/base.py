@@ -9,7 +9,6 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from lowdim.errors import LowdimError
 from lowdim.numerics.blocks import map_rows
-from lowdim.numerics.moments import column_moments
 
 _FLOATS = (np.float64, np.float32)
 
@@ -62,9 +61,3 @@ class LinearClassifier(Classifier):
         return self.classes_[
             (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
         ]
-
-    @staticmethod
-    def _centre_and_radius(X: np.ndarray) -> tuple[np.ndarray, float]:
-        """Training on rows of radius one makes a step size mean the same on any data."""
-        columns = column_moments(X)
-        return columns.mean, float(np.sqrt(columns.scatter.sum() / columns.count)) or 1.0

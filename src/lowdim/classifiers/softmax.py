@@ -1,27 +1,22 @@
 """Softmax regression trained by Adam in torch."""
 
-import warnings
-from numbers import Integral, Real
+from collections.abc import Iterator
+from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval
 
-from lowdim.classifiers.base import LinearClassifier
+from lowdim.classifiers.descent import DescentClassifier, centre_and_radius
 from lowdim.errors import require_extra
-from lowdim.numerics.blocks import spans
 from lowdim.numerics.devices import exact_torch, torch_device
-from lowdim.numerics.progress import progress
 from lowdim.numerics.threads import serial_blas
 
 _PLATEAUS = 3  # the first ones shrink the step, since its noise may be what holds the loss up
-_PATIENCE_STEPS = 200  # the loss is judged over this many steps, or three epochs if that is longer
 
 
-class SoftmaxClassifier(LinearClassifier):
+class SoftmaxClassifier(DescentClassifier):
     """Multinomial logistic regression from zero weights, in mini-batches read as needed.
 
     Only fitting needs torch.
@@ -42,14 +37,10 @@ class SoftmaxClassifier(LinearClassifier):
     `loss_curve_` holds each epoch's mean loss per row.
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "C": [Interval(Real, 0, None, closed="neither")],
-        "learning_rate": [Interval(Real, 0, None, closed="neither")],
-        "max_iter": [Interval(Integral, 1, None, closed="left")],
-        "batch_size": [Interval(Integral, 1, None, closed="left")],
-        "tol": [Interval(Real, 0, None, closed="left"), None],
-        "random_state": ["random_state"],
+    _parameter_constraints: ClassVar = DescentClassifier._parameter_constraints | {
+        "learning_rate": [Interval(Real, 0, None, closed="neither")]
     }
+    _patience = 200, 3
 
     def __init__(
         self,
@@ -71,29 +62,17 @@ class SoftmaxClassifier(LinearClassifier):
     @serial_blas
     def fit(self, X: Any, y: Any) -> Self:
         require_extra("torch", "torch", "The classifier softmax")
-        with exact_torch:
-            return self._descend(X, y)
-
-    def _descend(self, X: Any, y: Any) -> Self:
         import torch
 
         X, codes = self._training_rows(X, y)
-        (n, width), rng, device = X.shape, check_random_state(self.random_state), torch_device()
-        centre, radius = self._centre_and_radius(X)
+        (n, width), device, plateaus = X.shape, torch_device(), [0]
+        centre, radius = centre_and_radius(X)
         scale = radius / np.sqrt(width)
-        weights = torch.zeros(len(self.classes_), width, device=device, requires_grad=True)
-        bias = torch.zeros(len(self.classes_), device=device, requires_grad=True)
-        adam = torch.optim.Adam([weights, bias], lr=self.learning_rate)
         penalty = 1 / (2 * self.C * n * scale**2)
-        batches = spans(n, self.batch_size)
-        patience = max(3, _PATIENCE_STEPS // len(batches))
 
-        self.loss_curve_: list[float] = []
-        since, drops = 0, _PLATEAUS
-        for _ in progress(range(self.max_iter), "Epochs"):
-            order, total = rng.permutation(n), 0.0
-            for batch in batches:
-                rows = np.sort(order[batch])
+        def epoch(batches: Iterator[np.ndarray]) -> float:
+            total = 0.0
+            for rows in batches:
                 features = torch.from_numpy(((X[rows] - centre) / scale).astype(np.float32))
                 scores = torch.nn.functional.linear(features.to(device), weights, bias)
                 labels = torch.from_numpy(codes[rows]).to(device)
@@ -103,20 +82,22 @@ class SoftmaxClassifier(LinearClassifier):
                 (loss * (len(rows) / min(n, self.batch_size))).backward()
                 adam.step()
                 total += loss.item() * len(rows)
-            self.loss_curve_.append(total / n)
-            if self._settled(self.loss_curve_[since:], patience):
-                if not (drops := drops - 1):
-                    break
-                since, adam.param_groups[0]["lr"] = (
-                    len(self.loss_curve_),
-                    adam.param_groups[0]["lr"] / 5,
-                )
-        else:
-            if self.tol is not None:
-                message = f"The loss was still falling after {self.max_iter} epochs."
-                warnings.warn(message, ConvergenceWarning, stacklevel=4)
+            return total / n
 
-        self.n_iter_ = len(self.loss_curve_)
+        def is_done(losses: list[float], patience: int, tol: float) -> bool:
+            earlier, late = losses[plateaus[-1] : -patience], losses[-patience:]
+            if earlier and min(earlier) - min(late) < tol:
+                plateaus.append(len(losses))
+                adam.param_groups[0]["lr"] /= 5
+            return len(plateaus) > _PLATEAUS
+
+        with exact_torch(), torch.inference_mode(False), torch.enable_grad():
+            weights, bias = (
+                torch.zeros(shape, dtype=torch.float32, device=device, requires_grad=True)
+                for shape in ((len(self.classes_), width), len(self.classes_))
+            )
+            adam = torch.optim.Adam([weights, bias], lr=self.learning_rate)
+            self._descend(n, epoch, is_done)
         self.coef_ = weights.detach().cpu().numpy().astype(np.float64) / scale
         self.intercept_ = bias.detach().cpu().numpy() - self.coef_ @ centre
         if len(self.classes_) == 2:
@@ -128,8 +109,3 @@ class SoftmaxClassifier(LinearClassifier):
         if scores.ndim == 1:
             scores = np.column_stack([np.zeros(len(scores)), scores])
         return softmax(scores, axis=1)
-
-    def _settled(self, losses: list[float], patience: int) -> bool:
-        if self.tol is None or len(losses) <= patience:
-            return False
-        return min(losses[:-patience]) - min(losses[-patience:]) < self.tol

@@ -1,23 +1,18 @@
 """A linear SVM trained by subgradient descent on the hinge loss."""
 
-import warnings
-from numbers import Integral, Real
+from collections.abc import Iterator
+from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
 
-from lowdim.classifiers.base import LinearClassifier
-from lowdim.numerics.blocks import map_blocks, spans
-from lowdim.numerics.progress import progress
+from lowdim.classifiers.descent import DescentClassifier, centre_and_radius
+from lowdim.numerics.blocks import map_blocks
 from lowdim.numerics.threads import serial_blas
 
-_PATIENCE_STEPS = 500  # the loss is judged over this many steps, or five epochs if that is longer
 
-
-class SubgradientSVM(LinearClassifier):
+class SubgradientSVM(DescentClassifier):
     """Minimise `|w|^2 / 2 + C * sum(hinge)` for each class against the rest, in mini-batches.
 
     Parameters
@@ -36,14 +31,10 @@ class SubgradientSVM(LinearClassifier):
     `loss_curve_` holds the loss after each epoch, and `support_` the rows on or inside a margin.
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "C": [Interval(Real, 0, None, closed="neither")],
-        "step": [Interval(Real, 0, None, closed="neither"), StrOptions({"auto"})],
-        "max_iter": [Interval(Integral, 1, None, closed="left")],
-        "batch_size": [Interval(Integral, 1, None, closed="left")],
-        "tol": [Interval(Real, 0, None, closed="left"), None],
-        "random_state": ["random_state"],
+    _parameter_constraints: ClassVar = DescentClassifier._parameter_constraints | {
+        "step": [Interval(Real, 0, None, closed="neither"), StrOptions({"auto"})]
     }
+    _patience = 500, 5
 
     def __init__(
         self,
@@ -65,20 +56,15 @@ class SubgradientSVM(LinearClassifier):
     @serial_blas
     def fit(self, X: Any, y: Any) -> Self:
         X, codes = self._training_rows(X, y)
-        n, rng = len(X), check_random_state(self.random_state)
         positives = np.arange(len(self.classes_))[1 if len(self.classes_) == 2 else 0 :]
-        centre, radius = self._centre_and_radius(X)
-        batches = spans(n, self.batch_size)
-        patience = max(5, _PATIENCE_STEPS // len(batches))
-
+        n, (centre, radius) = len(X), centre_and_radius(X)
         # The last column is the intercept, as the weight of a constant feature of size `radius`.
         weights = np.zeros((len(positives), X.shape[1] + 1))
         average, steps = weights.copy(), 0
-        self.loss_curve_: list[float] = []
-        for _ in progress(range(self.max_iter), "Epochs"):
-            order = rng.permutation(n)
-            for batch in batches:
-                rows = np.sort(order[batch])
+
+        def epoch(batches: Iterator[np.ndarray]) -> float:
+            nonlocal weights, average, steps
+            for rows in batches:
                 features = np.column_stack([X[rows] - centre, np.full(len(rows), radius)])
                 signs = np.where(codes[rows, None] == positives, 1.0, -1.0)
                 inside = signs * (signs * (features @ weights.T) < 1)
@@ -90,15 +76,10 @@ class SubgradientSVM(LinearClassifier):
             self.coef_ = average[:, :-1].copy()
             self.intercept_ = average[:, -1] * radius - self.coef_ @ centre
             hinges = self._hinges(X, codes, positives)
-            self.loss_curve_.append(float(np.square(self.coef_).sum() / 2 + self.C * hinges.sum()))
-            if self._settled(patience):
-                break
-        else:
-            if self.tol is not None:
-                message = f"The loss was still falling after {self.max_iter} epochs."
-                warnings.warn(message, ConvergenceWarning, stacklevel=3)
-        self.n_iter_ = len(self.loss_curve_)
-        self.support_ = np.flatnonzero(hinges > 0)
+            self.support_ = np.flatnonzero(hinges > 0)
+            return float(np.square(self.coef_).sum() / 2 + self.C * hinges.sum())
+
+        self._descend(n, epoch, _has_settled)
         return self
 
     def _step_size(self, steps: int, n: int, radius: float) -> float:
@@ -116,8 +97,6 @@ class SubgradientSVM(LinearClassifier):
             hinges[part] = np.maximum(1 - signs * scores, 0).sum(axis=1)
         return hinges
 
-    def _settled(self, patience: int) -> bool:
-        if self.tol is None or len(self.loss_curve_) <= patience:
-            return False
-        earlier, now = self.loss_curve_[-1 - patience], self.loss_curve_[-1]
-        return abs(earlier - now) <= self.tol * now
+
+def _has_settled(losses: list[float], patience: int, tol: float) -> bool:
+    return len(losses) > patience and abs(losses[-1 - patience] - losses[-1]) <= tol * losses[-1]

@@ -1,5 +1,7 @@
 """The `lowdim` command. Each command imports what it needs, so that `--help` is instant."""
 
+from typing import Any
+
 import click
 
 from lowdim import __version__
@@ -9,10 +11,15 @@ from lowdim.startup import own_process
 from lowdim.terminal import plain_errors
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+class _Commands(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        with plain_errors(as_option):
+            return super().invoke(context)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="lowdim")
-@click.pass_context
-def main(context: click.Context) -> None:
+def main() -> None:
     """How few dimensions do I need, with which model, at what cost?
 
     \b
@@ -24,7 +31,6 @@ def main(context: click.Context) -> None:
       cd study && dvc repro
       lowdim predict new.csv -o predictions.csv
     """
-    context.with_resource(plain_errors(as_option))
 
 
 for command in (

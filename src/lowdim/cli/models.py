@@ -147,13 +147,15 @@ def _of_the_project() -> _Model:
 
 
 def _exported(path: Path, trusted: Iterable[str], encoder_folder: Path | None) -> _Model:
-    from lowdim.pipeline.exchange import load_model, read_manifest
+    from lowdim.numerics.overhearing import overheard
+    from lowdim.pipeline.exchange import load_model, model_file, read_manifest
 
-    path = path / "model.skops" if (path / "model.skops").is_file() else path  # from `lowdim run`
+    path = model_file(path)
     cure = "Fit one with that to follow the study."
-    return _Model(
-        load_model(path, trusted, encoder_folder), read_manifest(path).lacking, cure, [path]
-    )
+    with overheard() as heard:
+        pipeline = load_model(path, trusted, encoder_folder)
+    _note(list(map(str, heard)))
+    return _Model(pipeline, read_manifest(path).lacking, cure, [path])
 
 
 def _as_flag(option: str, value: Any) -> str | None:
@@ -195,7 +197,7 @@ def _model_and_rows(
     found = _exported(model, trust, encoder_folder) if model else _of_the_project()
     if output:
         ledger.check_replaceable(output, command, force, [source, *found.inputs])
-    context.with_resource(resources.compute(memory=memory or found.memory, device=device))
+    context.with_resource(resources.allotted(memory=memory or found.memory, device=device))
     with unchanged([source]):
         dataset = applying.read_input(found.pipeline, source, **reading)
     doubted = doubts(found.pipeline["prepare"], dataset)
@@ -211,8 +213,8 @@ def _note(notes: list[str]) -> None:
 def _write(
     command: str, rows: Iterable[dict[str, Any]], output: Path | None, exact: bool = False
 ) -> None:
-    from lowdim.report.tables import write_csv
     from lowdim.storage import ledger
+    from lowdim.storage.tables import write_csv
 
     if output is None:
         write_csv(sys.stdout, rows, exact=exact)

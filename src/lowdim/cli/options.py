@@ -66,15 +66,15 @@ def data_overrides(
 
 def relocated(home: Path, overrides: Sequence[str]) -> list[str]:
     """The user's paths start where they stand, and a project's at its folder."""
+    from lowdim.pipeline.inputs import GROUP_OF, PATH_OPTIONS
+
     moved = []
     for override in overrides:
         key, _, value = override.partition("=")
-        path = Path(value.strip("'\""))
-        is_file = key.endswith(("path", "queries", "judgements"))
-        is_file |= key.endswith(("label", "group")) and path.is_file()
-        is_file |= key == "encoder.model" and path.is_dir()
-        moves = key.startswith(("dataset.", "encoder.", "study.")) and is_file and value != "null"
-        moved.append(f"{key}={_seen_from(home, path)}" if moves else override)
+        (group, _, option), path = key.partition("."), Path(value.strip("'\""))
+        is_there = path.is_dir() if option == "model" else path.is_file()
+        moves = GROUP_OF.get(option) == group and (option in PATH_OPTIONS or is_there)
+        moved.append(f"{key}={_seen_from(home, path)}" if moves and value != "null" else override)
     return moved
 
 

@@ -52,7 +52,7 @@ def init(
         outputs.check_nothing_is_lost(root, files)
         if "path" in workspace.inputs:
             with (
-                resources.compute(compute.n_jobs, compute.memory, compute.device),
+                resources.allotted(compute.n_jobs, compute.memory, compute.device),
                 unchanged(files),
             ):
                 dataset = read(spec, root)

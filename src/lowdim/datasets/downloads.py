@@ -4,18 +4,21 @@ import shutil
 import socket
 import sys
 import tarfile
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from http.client import HTTPException
 from pathlib import Path
-from unittest.mock import patch
+from urllib.request import urlopen
 
 from filelock import FileLock, Timeout
+from tqdm import tqdm
 
 from lowdim.errors import LowdimError
-from lowdim.storage.digests import md5_of
+from lowdim.storage.digests import hash_file, md5_of
 
 STALL_SECONDS = 30.0
+RETRY_SECONDS = 1.0, 4.0  # the pauses before a second and a third attempt
 
 
 def ensure(
@@ -48,12 +51,15 @@ def ensure(
     return target
 
 
-def fetch_file(url: str, checksum: str, folder: Path, name: str) -> Path:
-    import pooch
-
-    downloader = pooch.HTTPDownloader(progressbar=True, timeout=STALL_SECONDS)
-    with patch.object(pooch.get_logger(), "disabled", True):
-        return Path(pooch.retrieve(url, checksum, name, folder, downloader=downloader))
+def fetch_file(url: str, path: Path, sha256: str | None = None) -> Path:
+    path.parent.mkdir(exist_ok=True)
+    with urlopen(url) as reply, path.open("wb") as file:
+        bar = tqdm.wrapattr(file, "write", reply.length, delay=1, leave=False)
+        with bar as counted:
+            shutil.copyfileobj(reply, counted)
+    if sha256 and not sha256.startswith(hash_file(path)):
+        raise ValueError(f"{path.name} is cut short or damaged")
+    return path
 
 
 def _replace(
@@ -64,18 +70,23 @@ def _replace(
     failure: str,
 ) -> None:
     staging = downloads / f".{Path(folder).parts[0]}.partial"
-    shutil.rmtree(staging, ignore_errors=True)
-    staging.mkdir()
     usual_timeout = socket.getdefaulttimeout()
-    socket.setdefaulttimeout(STALL_SECONDS)  # torchvision sets none of its own
+    socket.setdefaulttimeout(STALL_SECONDS)  # neither urllib nor torchvision sets one
     try:
-        try:
-            fetch(staging)
-            if faults := _faults(staging / folder, files):
-                raise ValueError(", ".join(faults))
-        except (OSError, RuntimeError, ValueError, HTTPException, tarfile.TarError) as error:
-            cause = (str(error).strip().splitlines() or [type(error).__name__])[-1][:200]
-            raise LowdimError(f"{failure}\nThe download failed: {cause}") from error
+        for pause in (*RETRY_SECONDS, None):
+            shutil.rmtree(staging, ignore_errors=True)
+            staging.mkdir()
+            try:
+                fetch(staging)
+                if faults := _faults(staging / folder, files):
+                    raise ValueError(", ".join(faults))
+                break
+            except (OSError, RuntimeError, ValueError, HTTPException, tarfile.TarError) as error:
+                cause = (str(error).strip().splitlines() or [type(error).__name__])[-1][:200]
+                if pause is None:
+                    raise LowdimError(f"{failure}\nThe download failed: {cause}") from error
+                print(f"The download failed, and is tried again: {cause}", file=sys.stderr)
+                time.sleep(pause)
         (downloads / folder).mkdir(parents=True, exist_ok=True)
         for name in files:
             (staging / folder / name).replace(downloads / folder / name)

@@ -3,24 +3,15 @@
 from pathlib import Path
 
 from lowdim.errors import LowdimError
+from lowdim.registry import ARRAY_FORMATS, TABLE_FORMATS
 
 PACKED = {".gz": "gzip", ".bz2": "bz2", ".xz": "xz", ".zip": "zip"}
 
-DELIMITED = (".csv", ".tsv", ".txt", ".tab", ".dat", ".data")  # and any suffix that is not below
-WORKBOOK = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-PARQUET = (".parquet", ".pq", ".parq")
-FEATHER = (".feather", ".arrow", ".ipc")
-JSON_LINES = (".jsonl", ".ndjson")
-ARFF = (".arff",)
-TABLES = (*DELIMITED, *WORKBOOK, *PARQUET, *FEATHER, *JSON_LINES, *ARFF)
-
-NUMPY = (".npy", ".npz")
-MATLAB = (".mat",)
-ANNDATA = (".h5ad",)
-HDF5 = (".h5", ".hdf5")
-SAFETENSORS = (".safetensors",)
-LIBSVM = (".libsvm", ".svmlight", ".svm")
-ARRAYS = (*NUMPY, *MATLAB, *ANNDATA, *HDF5, *SAFETENSORS, *LIBSVM)
+TABLES, ARRAYS = (" ".join(formats).split() for formats in (TABLE_FORMATS, ARRAY_FORMATS))
+DELIMITED, PARQUET, LIBSVM = (
+    next(key.split() for key in TABLE_FORMATS | ARRAY_FORMATS if key.startswith(first))
+    for first in (".csv", ".parquet", ".libsvm")
+)
 
 IMAGES = (
     *(".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".avif"),
@@ -65,8 +56,10 @@ _NOT_READ = {
     for cure, formats in _BY_CURE.items()
     for name, suffixes in formats.items()
     for suffix in suffixes.split()
+    if suffix not in (*TABLES, *ARRAYS)
 }
-_PLAINLY_FILES = (".csv", ".tsv", ".txt", ".gz", *WORKBOOK, *PARQUET, *JSON_LINES, *NUMPY)
+_LIKE_COLUMNS = (".tab", ".dat", ".data", ".arrow", ".ipc")  # as in `raw.data`
+_PLAINLY_FILES = (*set(TABLES).difference(_LIKE_COLUMNS), ".gz", ".npy", ".npz")
 KNOWN = {*PACKED, *TABLES, *ARRAYS, *IMAGES, *_NOT_READ}
 
 
@@ -81,6 +74,11 @@ def parquet_parts(path: Path) -> list[Path]:
     """The files of a table that Spark or Arrow wrote as a folder, without their markers."""
     if not path.is_dir():
         return [path]
+    if any((path / log).exists() for log in ("_delta_log", ".hoodie")):
+        raise LowdimError(
+            f"{path} is a Delta or Hudi table, whose files also hold deleted rows.",
+            "save it as plain Parquet",
+        )
     folders = [path]
     for folder in folders:  # a partition, as in `year=2024`
         folders += [inner for inner in folder.glob("*=*") if inner.is_dir()]

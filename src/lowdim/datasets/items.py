@@ -20,6 +20,11 @@ def are_texts(values: Any) -> bool:
     return is_flat and any(isinstance(value, str) for value in values)
 
 
+def are_paths(values: Any) -> bool:
+    is_list = isinstance(values, list | tuple) and len(values) > 0
+    return is_list and all(isinstance(value, str | os.PathLike) for value in values)
+
+
 def given_items(values: Any, layout: Layout) -> np.ndarray | None:
     """For a model that needs only items. None if these are rows, or if it needs more."""
     if not layout.encoder or layout.n_own:

@@ -94,8 +94,8 @@ class Optdigits(Source):
 
     def read(self, downloads: Path) -> Dataset:
         def fetch(staging: Path) -> None:
-            for name, md5 in self.md5.items():
-                fetch_file(self.url + name, f"md5:{md5}", staging / "optdigits", name)
+            for name in self.md5:
+                fetch_file(self.url + name, staging / "optdigits" / name)
 
         folder = ensure(downloads, "optdigits", self.md5, fetch, self.url)
         tables = (np.loadtxt(folder / name, np.uint8, delimiter=",") for name in self.md5)
@@ -117,7 +117,7 @@ class Lfw(Source):
 
         def fetch(staging: Path) -> None:
             # scikit-learn's own download has no progress or timeout, and trusts a half-made folder.
-            with tarfile.open(fetch_file(self.url, self.sha256, staging, "lfw.tgz")) as archive:
+            with tarfile.open(fetch_file(self.url, staging / "lfw.tgz", self.sha256)) as archive:
                 archive.extractall(staging / "lfw_home", filter="data")
 
         faces = ensure(downloads, "lfw_home", {"lfw_funneled": None}, fetch, self.url)

@@ -1,12 +1,13 @@
 """Divide rows between training and testing, so that nothing of a test row is seen in training."""
 
+import math
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from lowdim.datasets.bonds import bonds
 from lowdim.datasets.dataset import Dataset, is_quantity
-from lowdim.errors import Cure, LowdimError, listing
+from lowdim.errors import Cure, LowdimError, advise, listing
 from lowdim.numerics.overhearing import overheard
 
 FEW_ROWS = 200
@@ -53,6 +54,9 @@ def split_rows(
     groups, notes = (None, []) if plain else bonds(dataset, near_copies and not dataset.published)
     if test_size == 0:
         train, test = everyone, everyone[:0]
+        if dataset.is_test is not None and not dataset.published:
+            cure = Cure("to score on them, leave {} out", "prepare.test_size")
+            notes.append(advise("The data's own test rows are trained on too.", cure))
     elif dataset.is_test is not None:
         train, test = everyone[~dataset.is_test], everyone[dataset.is_test]
         if groups is not None and not dataset.published:
@@ -64,7 +68,8 @@ def split_rows(
     elif plain:
         from sklearn.model_selection import train_test_split
 
-        train, test = train_test_split(everyone, test_size=test_size, random_state=seed)
+        n_test = min(math.ceil(test_size * len(everyone)), len(everyone) - 1)
+        train, test = train_test_split(everyone, test_size=n_test, random_state=seed)
     else:
         places = positions(len(dataset), dataset.labels, groups, seed)
         held = places < test_size

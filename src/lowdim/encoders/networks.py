@@ -55,6 +55,8 @@ class _Sentences:
         # It passes on no report of the loading, but for this log.
         lines = (line for record in heard.buffer for line in record.getMessage().splitlines())
         _require_weights(line.split()[0] for line in lines if "|" in line and "MISSING" in line)
+        if callable(words := self._model.tokenizer) and len(words) <= len(words.all_special_ids):
+            raise ValueError("it has no tokenizer's files, so it knows no word")
         self._tokenising = threading.Lock()  # a tokenizer keeps its settings as state
 
     def batches(self, texts: np.ndarray, prefix: str | None, task: str) -> Iterator[Any]:
@@ -105,6 +107,8 @@ class _Images:
             raise ValueError("it does not take images")
         _require_weights(lacking := loading["missing_keys"])
         self._has_pooler = not lacking
+        if hasattr(network.config, "mask_ratio"):  # a masked autoencoder hides patches at random
+            network.config.mask_ratio = 0.0
         self._processor = AutoImageProcessor.from_pretrained(model, **options)
         self._model, self._device = network.eval().to(device), device
 
@@ -147,13 +151,19 @@ def run(
 
     def encoded(planned: Any) -> Batch:
         places, limits = planned
-        with torch.inference_mode():
-            vectors = network.vectors(items[places], *settings).float().cpu().numpy()
+        try:
+            with torch.inference_mode():
+                vectors = network.vectors(items[places], *settings).float().cpu().numpy()
+        except torch.OutOfMemoryError:
+            raise
+        except (IndexError, RuntimeError) as error:
+            cause = f"The model fails on some items ({hub.gist(error)})."
+            raise LowdimError(cause, _OTHER_MODEL) from error
         if not np.isfinite(vectors).all():
             raise LowdimError("The model gives no numbers for some items.", _OTHER_MODEL)
         return Batch(places, vectors, limits)
 
-    with exact_torch, _quiet_libraries:
+    with exact_torch(), _quiet_libraries:
         yield from thread_map(encoded, list(network.batches(items, *settings)), _BATCH_BYTES)
 
 
@@ -170,8 +180,9 @@ def _loaded(model: str, revision: str, is_text: bool, device: str) -> Network:
             network = _from_disk_if_there(
                 _Sentences if is_text else _Images, model, device, options
             )
-            example = ["a test"] if is_text else [np.zeros((64, 64, 3), np.uint8)]
-            next(run(network, np.array(example, object if is_text else None), None, False))
+            _require_the_same_twice(network, is_text)
+    except resources.TooLarge:
+        raise
     except Exception as error:  # the libraries have no error type of their own
         if "trust_remote_code" in str(error):
             cause = f"The model {model} needs code from its repository, which lowdim never runs."
@@ -195,6 +206,14 @@ def _from_disk_if_there(kind: type[Network], model: str, device: str, options: A
         with suppress(Exception):
             return kind(model, device, local_files_only=True, **options)
     return kind(model, device, **options)
+
+
+def _require_the_same_twice(network: Network, is_text: bool) -> None:
+    picture = np.random.default_rng(0).integers(256, size=(1, 64, 64, 3), dtype=np.uint8)
+    example = np.array(["a test"], object) if is_text else picture
+    first, second = (next(run(network, example, None, False)).vectors for _ in range(2))
+    if np.abs(first - second).max() > 1e-3 * np.abs(first).max():
+        raise ValueError("its vectors are random")
 
 
 def _require_weights(missing: Iterable[str]) -> None:

@@ -77,10 +77,9 @@ def probabilities(classifier: Any, X: Rows) -> np.ndarray | None:
 
 def class_scores(classifier: Any, X: Rows) -> np.ndarray:
     """A column for each class, on a scale like that of log odds, whatever the classifier offers."""
-    gives_pairs = getattr(classifier, "decision_function_shape", None) == "ovo"
     if hasattr(classifier, "class_margins"):
         return _in_blocks(classifier, "class_margins", X)
-    if hasattr(classifier, "decision_function") and not gives_pairs:
+    if _scores_each_class(classifier):
         values = _in_blocks(classifier, "decision_function", X)
         return np.column_stack([-values, values]) / 2 if values.ndim == 1 else values
     if (shares := probabilities(classifier, X)) is None:
@@ -97,13 +96,19 @@ def margins(classifier: Any, X: Rows) -> np.ndarray | None:
     """How far each prediction is ahead of its nearest rival."""
     if hasattr(classifier, "margin"):
         return _in_blocks(classifier, "margin", X)
-    if not hasattr(classifier, "decision_function"):
+    if not _scores_each_class(classifier):
         return None
     values = _in_blocks(classifier, "decision_function", X)
     if values.ndim == 1:
         return np.abs(values)
     second, first = np.sort(values, axis=1)[:, -2:].T
     return first - second
+
+
+def _scores_each_class(classifier: Any) -> bool:
+    gives_pairs = getattr(classifier, "decision_function_shape", None) == "ovo"
+    is_mixed = gives_pairs and len(classifier.classes_) > 2
+    return hasattr(classifier, "decision_function") and not is_mixed
 
 
 def _in_blocks(model: Any, method: str, X: Rows) -> np.ndarray:
@@ -147,10 +152,11 @@ def _footprint(estimator: Any, X: Rows, y: np.ndarray | None) -> int:
 def _note(estimator: Any, warning: Warning) -> str:
     name = type(estimator).__name__
     if isinstance(warning, ConvergenceWarning):
+        longer = Cure("raise {}", f"{role_of(estimator) or 'reducer'}.max_iter")
         return advise(
             f"{name} did not converge, so it may score below its best.",
-            Cure("raise {}", f"{role_of(estimator) or 'reducer'}.max_iter"),
-            Cure("use {}", "prepare.scale", "standard"),
+            *[longer] * hasattr(estimator, "max_iter"),
+            Cure("if the columns have unlike units, use {}", "prepare.scale", "standard"),
         )
     first_line = str(warning).strip().partition("\n")[0]
     return f"{name}: {first_line}"

@@ -38,7 +38,8 @@ def traits(estimator: Any) -> Traits:
         size=next((name for name in _SIZE_PARAMETERS if name in parameters), None),
         needs_labels=tags.target_tags.required,
         takes_sparse=tags.input_tags.sparse,
-        invertible=hasattr(estimator, "inverse_transform"),
+        invertible=hasattr(estimator, "inverse_transform")
+        and getattr(estimator, "fit_inverse_transform", True),
         has_margin=hasattr(estimator, "support_") or isinstance(estimator, linear_svm),
     )
     declared = (vars(base).get("_traits", {}) for base in reversed(type(estimator).__mro__))

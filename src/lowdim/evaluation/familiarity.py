@@ -14,7 +14,6 @@ from lowdim.datasets.dataset import Dataset, Layout
 from lowdim.datasets.recipe import Recipe
 from lowdim.datasets.splitting import Split, count_independent, folds
 from lowdim.datasets.weighting import unknown_share
-from lowdim.evaluation.scores import sample_of
 from lowdim.numerics.blocks import (
     BLOCK_CELLS,
     Rows,
@@ -23,6 +22,7 @@ from lowdim.numerics.blocks import (
     map_blocks,
     map_rows,
     rows_per_block,
+    sample_of,
     stored_width,
 )
 from lowdim.numerics.threads import serial_blas

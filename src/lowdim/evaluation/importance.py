@@ -11,8 +11,7 @@ from sklearn.base import clone
 from lowdim.estimators import fitting
 from lowdim.estimators.traits import traits
 from lowdim.evaluation.probing import Probe
-from lowdim.evaluation.scores import sample_of
-from lowdim.numerics.blocks import Rows, dense, is_sparse, stored_width, taken
+from lowdim.numerics.blocks import Rows, dense, is_sparse, sample_of, stored_width, taken
 from lowdim.numerics.moments import column_moments
 from lowdim.numerics.resources import MB
 from lowdim.numerics.threads import serial_blas, thread_map

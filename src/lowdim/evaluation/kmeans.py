@@ -3,8 +3,7 @@
 import numpy as np
 from sklearn.cluster import KMeans
 
-from lowdim.evaluation.scores import sample_of
-from lowdim.numerics.blocks import Rows, dense, map_blocks, rows_per_block, stored_width
+from lowdim.numerics.blocks import Rows, dense, map_blocks, rows_per_block, sample_of, stored_width
 from lowdim.numerics.overhearing import overheard
 from lowdim.numerics.threads import serial_openmp
 

@@ -15,10 +15,11 @@ _MOST_STRETCH = 2  # times Student's t. One large loss would stretch the draws' 
 _FARTHEST = 12  # an interval of a few groups ends here, on the scale of logarithms
 
 
-class _Loss(Metric):
+class Loss(Metric):
     """Losses are skewed, so the interval is a studentised bootstrap of their mean's logarithm."""
 
     is_error = True
+    is_for_numbers = True
 
     def value(self, predictions: Predictions) -> float:
         losses, whole = self._losses(predictions).sum(), self._wholes(predictions).sum()
@@ -75,14 +76,14 @@ class _Loss(Metric):
         return replace(predictions, predicted=np.full(len(predictions), predictions.actual.mean()))
 
 
-class Rmse(_Loss):
+class Rmse(Loss):
     name, title = "rmse", "RMSE"
 
     def _shown(self, ratio: float) -> float:
         return float(np.sqrt(ratio))
 
 
-class Mae(_Loss):
+class Mae(Loss):
     name, title = "mae", "MAE"
 
     def _losses(self, predictions: Predictions) -> np.ndarray:
@@ -93,7 +94,7 @@ class Mae(_Loss):
         return replace(predictions, predicted=np.full(len(predictions), median))
 
 
-class R2(_Loss):
+class R2(Loss):
     name, title, is_error = "r2", "R²", False
 
     def _wholes(self, predictions: Predictions) -> np.ndarray:
@@ -103,8 +104,9 @@ class R2(_Loss):
         return float(1 - ratio)
 
 
-class LogLoss(_Loss):
+class LogLoss(Loss):
     name, title, needs = "log_loss", "log loss", "probabilities"
+    is_for_numbers, weighs_rows_alike = False, True
 
     def _losses(self, predictions: Predictions) -> np.ndarray:
         assert predictions.probabilities is not None

@@ -8,13 +8,24 @@ from lowdim.evaluation import bootstrap
 from lowdim.evaluation.predictions import Predictions
 from lowdim.evaluation.statistics import Estimate
 
+METRICS: dict[str, "Metric"] = {}
+
 
 class Metric:
+    """A subclass with a `name` is a choice for `metric`, once `tasks` imports its module."""
+
     name: ClassVar[str]
     title: ClassVar[str]  # inside a sentence
+    is_for_numbers: ClassVar = False
+    weighs_rows_alike: ClassVar = False  # so class weights cannot help
+    weighs_classes_alike: ClassVar = False  # so balanced class weights always do
     is_error: ClassVar = False  # lower is better, and a change counts in proportion
     needs: ClassVar[Literal["scores", "probabilities"] | None] = None
     paired_test: ClassVar = "a paired bootstrap"
+
+    def __init_subclass__(cls) -> None:
+        if "name" in vars(cls):
+            METRICS[cls.name] = cls()
 
     def value(self, predictions: Predictions) -> float:
         """NaN if these rows give it none."""

@@ -9,9 +9,8 @@ import numpy as np
 
 from lowdim.datasets.dataset import is_quantity
 from lowdim.estimators import fitting
-from lowdim.evaluation.scores import sample_of
 from lowdim.evaluation.sketch import Sketch
-from lowdim.numerics.blocks import Rows, dense, map_rows, rows_per_block, stored_width
+from lowdim.numerics.blocks import Rows, dense, map_rows, rows_per_block, sample_of, stored_width
 from lowdim.numerics.moments import column_moments
 
 _PROBES = 8192  # predictions in all

@@ -1,18 +1,14 @@
 """Scores of predictions and of reconstructions."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
+from lowdim.estimators.traits import traits
 from lowdim.numerics.blocks import Rows, dense, rows_per_block, spans
-
-Table: TypeAlias = list[dict[str, Any]]
+from lowdim.storage.tables import Table
 
 MOST_SCORED_ROWS = 5000  # of training rows, whose score is only a hint of overfitting
-
-
-def sample_of(n_rows: int, most: int, seed: int) -> np.ndarray:
-    return np.sort(np.random.default_rng(seed).permutation(n_rows)[:most])
 
 
 def confusion(actual: np.ndarray, predicted: np.ndarray, classes: np.ndarray) -> np.ndarray:
@@ -43,7 +39,7 @@ def variance_kept(reducer: Any) -> float | None:
 
 def reconstruction_mse(reducer: Any, reduced: np.ndarray, originals: Rows) -> float | None:
     """The mean squared error per feature, on evenly spaced rows if the data is very large."""
-    if not hasattr(reducer, "inverse_transform"):
+    if not traits(reducer).invertible:
         return None
     n, width = originals.shape
     rows = np.arange(0, n, -(-n // (64 * rows_per_block(width))))

@@ -8,7 +8,7 @@ from lowdim.evaluation.predictions import Predictions
 from lowdim.evaluation.statistics import Estimate, effective_rows, mcnemar, wilson
 
 
-class _Share(Metric):
+class Share(Metric):
     """Its interval is Wilson's, on as many rows as its variance is worth.
 
     Unlike the bootstrap's own percentiles, that holds near 1 and for a class of a few rows.
@@ -51,9 +51,9 @@ class _Share(Metric):
         return n_rows / predictions.rounds, min(n_groups, predictions.n_groups)
 
 
-class Accuracy(_Share):
+class Accuracy(Share):
     name = title = "accuracy"
-    paired_test = "McNemar's test"
+    paired_test, weighs_rows_alike = "McNemar's test", True
 
     def value(self, predictions: Predictions) -> float:
         return float(np.mean(predictions.actual == predictions.predicted))
@@ -76,8 +76,9 @@ class Accuracy(_Share):
         return len(predictions) / predictions.rounds, predictions.n_groups
 
 
-class BalancedAccuracy(_Share):
+class BalancedAccuracy(Share):
     name, title = "balanced_accuracy", "balanced accuracy"
+    weighs_classes_alike = True
 
     def baseline(self, predictions: Predictions) -> float:
         return 1 / len(np.unique(predictions.actual))
@@ -91,13 +92,14 @@ class MacroF1(BalancedAccuracy):
     """Its baseline is that of guessing each class at its own rate, which beats any constant."""
 
     name, title = "macro_f1", "macro F1"
+    weighs_classes_alike = False  # a false alarm counts too
 
     def _compared(self, predictions: Predictions, weights: np.ndarray) -> np.ndarray:
         hits, actual, predicted = _tallies(predictions, weights)
         return _mean_of_ratios(2 * hits, actual + predicted)
 
 
-class _Ranked(_Share):
+class _Ranked(Share):
     needs = "scores"
 
     def _compared(self, predictions: Predictions, weights: np.ndarray) -> np.ndarray:

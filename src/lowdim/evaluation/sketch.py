@@ -6,8 +6,15 @@ from typing import Self
 import numpy as np
 from scipy import linalg
 
-from lowdim.evaluation.scores import sample_of
-from lowdim.numerics.blocks import Rows, dense, is_sparse, map_rows, rows_per_block, stored_width
+from lowdim.numerics.blocks import (
+    Rows,
+    dense,
+    is_sparse,
+    map_rows,
+    rows_per_block,
+    sample_of,
+    stored_width,
+)
 from lowdim.numerics.threads import serial_blas
 
 _LEAST_ROWS, _MOST_ROWS, _MOST_COMPONENTS = 60, 1000, 100

@@ -7,18 +7,23 @@ from typing import Any, Self
 import numpy as np
 
 from lowdim.datasets.dataset import is_quantity
-from lowdim.evaluation import losses, shares
-from lowdim.evaluation.metric import Metric
+from lowdim.errors import Cure, LowdimError, listing, spell
+from lowdim.evaluation import losses, shares  # noqa: F401  (they hold the metrics)
+from lowdim.evaluation.metric import METRICS, Metric
 from lowdim.evaluation.predictions import Predictions
 from lowdim.evaluation.statistics import Estimate
 
-OF_CLASSES = (
-    *(shares.Accuracy(), shares.BalancedAccuracy(), shares.MacroF1()),
-    *(shares.RocAuc(), shares.AveragePrecision(), losses.LogLoss()),
-)
-OF_NUMBERS = (losses.Rmse(), losses.Mae(), losses.R2())
-METRICS = {metric.name: metric for metric in (*OF_CLASSES, *OF_NUMBERS)}
 _UNEVEN = 3  # times the rows of the rarest class
+
+
+def metrics_for(is_regression: bool) -> list[Metric]:
+    """For classes the scores come first, and for a quantity the errors."""
+    suited = (metric for metric in METRICS.values() if metric.is_for_numbers == is_regression)
+    return sorted(suited, key=lambda metric: metric.is_error != is_regression)
+
+
+def needs_probabilities(metric: str) -> bool:
+    return metric != "auto" and METRICS[metric].needs == "probabilities"
 
 
 @dataclass(frozen=True)
@@ -30,7 +35,18 @@ class Task:
     @classmethod
     def of(cls, labels: np.ndarray, metric: str = "auto") -> Self:
         """From the training rows' labels."""
-        if is_quantity(labels):
+        is_regression = is_quantity(labels)
+        suited = [found.name for found in metrics_for(is_regression)]
+        if metric not in ("auto", *suited):
+            kind, other = (
+                ("a quantity", "classification") if is_regression else ("classes", "regression")
+            )
+            raise LowdimError(
+                f"{spell('metric', metric)} does not suit labels that are {kind}.",
+                f"choose from {listing(suited)}",
+                Cure("read the labels otherwise, with {}", "dataset.task", other),
+            )
+        if is_regression:
             return cls(np.empty(0), 0, METRICS["rmse" if metric == "auto" else metric])
         classes, sizes = np.unique(labels, return_counts=True)
         if metric == "auto":

@@ -7,6 +7,7 @@ import math
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from functools import reduce
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
@@ -21,12 +22,24 @@ Rows: TypeAlias = Any  # a 2-D array, memmap or CSR matrix
 Result = TypeVar("Result")
 
 BLOCK_CELLS = 2**20
+_ENOUGH_TASKS, _LONGEST_RUN = 64, 16
 _SMALL_SPOOL = resources.MB
 _BLOCK_WORKSPACE = 32 * BLOCK_CELLS  # a block in float64, and a few temporaries like it
 
 
 def is_sparse(X: Rows) -> bool:
     return hasattr(X, "tocsr")
+
+
+def canonical(X: Rows) -> Rows:
+    """With each cell of sparse rows stored once. The caller's matrix stays as it is."""
+    if is_sparse(X) and not X.has_canonical_format:
+        (X := X.copy()).sum_duplicates()
+    return X
+
+
+def sample_of(n_rows: int, most: int, seed: int) -> np.ndarray:
+    return np.sort(np.random.default_rng(seed).permutation(n_rows)[:most])
 
 
 def dense(X: Rows) -> np.ndarray:
@@ -58,19 +71,26 @@ def map_blocks(
     workspace: int = 0,
     title: str = "Rows",
     distribute: bool = False,
+    merge: Any = None,
 ) -> Iterator[Result]:
     """Apply `work` to each block of `step` rows, in order: on threads, or else on the cluster.
 
-    `workspace` is the memory that a call needs beyond its block.
+    `workspace` is the memory that a call needs beyond its block. With `merge`, of very many blocks
+    each few neighbours give one result, so that less comes back from a cluster.
     """
     parts = spans(X.shape[0], step or rows_per_block(X.shape[1]))
-    workers = resources.current().workers
+    length = int(np.clip(len(parts) // _ENOUGH_TASKS, 1, _LONGEST_RUN)) if merge else 1
+    runs, workers = [parts[run] for run in spans(len(parts), length)], resources.current().workers
+
+    def merged(run: list[slice]) -> Result:
+        return reduce(merge, (work(X[part]) for part in run))
+
     if distribute and workers:
-        results = workers.map_blocks(work, X, parts)
+        results = workers.map_blocks(work, merge, X, runs)
     else:
-        results = thread_map(lambda part: work(X[part]), parts, _BLOCK_WORKSPACE + workspace)
+        results = thread_map(merged, runs, _BLOCK_WORKSPACE + workspace)
     with serial_blas:
-        yield from progress(results, title, len(parts)) if len(parts) > 1 else results
+        yield from progress(results, title, len(runs)) if len(runs) > 1 else results
 
 
 def map_rows(

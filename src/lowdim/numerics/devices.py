@@ -1,6 +1,8 @@
 """Matrix products on the run's device: NumPy for `cpu`, and torch for the others."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
 
 import numpy as np
 
@@ -38,19 +40,50 @@ def torch_device() -> str:
     return _TORCH_DEVICES.get(device, "cpu")
 
 
-@Borrowed
+@contextmanager
 def exact_torch() -> Iterator[None]:
-    """True float32, and sums that repeat."""
+    """Full precision and sums that repeat, in whatever state the caller has left torch."""
     import torch
 
-    precision, n_threads = torch.get_float32_matmul_precision(), torch.get_num_threads()
-    torch.set_float32_matmul_precision("highest")
-    torch.set_num_threads(1)
+    try:
+        with (
+            _exact_everywhere,
+            torch.autocast("cpu", enabled=False),
+            torch.autocast("cuda", enabled=False),
+        ):
+            yield
+    except torch.OutOfMemoryError as error:
+        raise resources.TooLarge(
+            "The GPU has too little free memory.",
+            "end what else uses it",
+            Cure("use {}", "compute.device", "cpu"),
+        ) from error
+
+
+@Borrowed
+def _exact_everywhere() -> Iterator[None]:
+    """The settings that torch keeps for the whole process."""
+    import torch
+
+    cudnn, mkldnn = torch.backends.cudnn, torch.backends.mkldnn
     # By default, convolutions on a GPU round their inputs to ten bits.
-    with torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
-        yield
-    torch.set_float32_matmul_precision(precision)
-    torch.set_num_threads(n_threads)
+    operations = torch.backends.cuda.matmul, cudnn.conv, mkldnn.matmul, mkldnn.conv
+    wanted: list[Any] = [(cudnn, "deterministic", True), (cudnn, "benchmark", False)]
+    wanted += [(operation, "fp32_precision", "ieee") for operation in operations]
+    before = [(owner, name, getattr(owner, name)) for owner, name, _ in wanted]
+    n_threads, overall = torch.get_num_threads(), "highest"
+    with suppress(RuntimeError):  # it has no answer once an operation has its own precision
+        overall = torch.get_float32_matmul_precision()
+
+    def apply(n_threads: int, overall: str, settings: list[Any]) -> None:
+        torch.set_num_threads(n_threads)
+        torch.set_float32_matmul_precision(overall)
+        for setting in settings:
+            setattr(*setting)
+
+    apply(1, "highest", wanted)
+    yield
+    apply(n_threads, overall, before)
 
 
 def matmul(left: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -60,6 +93,6 @@ def matmul(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     import torch
 
     dtype = np.result_type(left, right)
-    a, b = (torch.from_numpy(np.array(x, dtype)).to(device) for x in (left, right))
-    with exact_torch:
+    with exact_torch():
+        a, b = (torch.from_numpy(np.array(x, dtype)).to(device) for x in (left, right))
         return (a @ b).cpu().numpy()

@@ -5,10 +5,11 @@ Estimators read this instead of holding it, so a fitted model says nothing of th
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,6 @@ STREAMING_CURES = (
     Cure("choose a classifier that streams, such as {}", "classifier", "subgradient_svm"),
 )
 _UNITS = {"K": 2**10, "M": MB, "G": 2**30, "T": 2**40}
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 class TooLarge(LowdimError):
@@ -57,13 +57,10 @@ def using(**changes: Any) -> Iterator[None]:
 
 
 @contextmanager
-def compute(
+def allotted(
     n_jobs: int | None = None, memory: str | None = None, device: str | None = None
 ) -> Iterator[None]:
-    """Set the threads, the memory budget (such as "512MB") and the device for lowdim's estimators.
-
-    None keeps the present setting: at first all cores, half the memory, and the CPU.
-    """
+    """The settings as a user writes them. None keeps the present one."""
     now = current()
     with using(
         n_jobs=_machine_defaults().n_jobs if n_jobs == -1 else n_jobs or now.n_jobs,
@@ -107,8 +104,17 @@ def _machine_defaults() -> Resources:
     import joblib
     import psutil
 
-    limits = [psutil.virtual_memory().total]
-    for path in map(Path, _CONTAINER_LIMITS):
-        if path.exists() and (text := path.read_text().strip()).isdigit():
-            limits.append(int(text))
-    return Resources(n_jobs=joblib.cpu_count(), memory=min(limits) // 2)
+    memory = min([psutil.virtual_memory().total, *cgroup_limits(Path("/"))])
+    return Resources(n_jobs=joblib.cpu_count(), memory=memory // 2)
+
+
+def cgroup_limits(root: Path) -> Iterator[int]:
+    """Of this process's group and each above it. A container, Slurm and systemd each set one."""
+    listing, groups = root / "proc/self/cgroup", root / "sys/fs/cgroup"
+    for line in listing.read_text().splitlines() if listing.exists() else ():
+        _, controllers, path = line.split(":", 2)
+        names = ("memory.limit_in_bytes",) if controllers else ("memory.max", "memory.high")
+        own = Path(path.lstrip("/"))
+        for group, name in product((own, *own.parents), names):
+            with suppress(OSError, ValueError):  # no such limit, or "max"
+                yield int((groups / controllers / group / name).read_text())

@@ -9,12 +9,13 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from functools import lru_cache
 from operator import length_hint
 from typing import Any, TypeVar
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from lowdim.numerics import resources
 from lowdim.numerics.borrowing import Borrowed
@@ -40,6 +41,24 @@ def serial_blas() -> Iterator[None]:
 def serial_openmp() -> Any:
     """For the calling thread alone. OpenMP's threads add up in whichever order they finish."""
     return _thread_pools("openmp", len(sys.modules)).limit(limits=1)
+
+
+@contextmanager
+def compute(
+    n_jobs: int | None = None, memory: str | None = None, device: str | None = None
+) -> Iterator[None]:
+    """Set the threads, the memory budget (such as "512MB") and the device for lowdim's estimators.
+
+    None keeps the present setting: at first all cores, half the memory, and the CPU. The threads
+    also bound BLAS and scikit-learn's OpenMP, for the stock estimators inside the block.
+    """
+    import sklearn.base  # noqa: F401  (only a library that is loaded can be bounded)
+
+    with (
+        resources.allotted(n_jobs, memory, device),
+        threadpool_limits(resources.current().n_jobs) if n_jobs else nullcontext(),
+    ):
+        yield
 
 
 def thread_map(

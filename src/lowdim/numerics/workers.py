@@ -1,7 +1,7 @@
 """Run blocks and study tasks on a Dask cluster. Dask schedules; this module feeds it.
 
-No disk is shared: data travels through the scheduler, once, and again only if a worker dies
-holding the last copy.
+Rows in a file that every worker sees are read there. Other data travels through the scheduler:
+once, and again only if a worker dies holding the last copy.
 """
 
 import logging
@@ -10,7 +10,8 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, partial, reduce
 from importlib.metadata import version
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -22,6 +23,7 @@ from lowdim import __version__
 from lowdim.errors import Cure, Front, LowdimError, current_front, worded_for
 from lowdim.numerics import resources
 from lowdim.numerics.blocks import Rows, is_sparse
+from lowdim.numerics.references import Reference, Unseen, is_a_file
 from lowdim.numerics.threads import serial_blas
 from lowdim.storage.digests import hash_package
 
@@ -57,6 +59,7 @@ def connect(scheduler: str | None) -> Iterator[Any]:
             options = {
                 "n_workers": resources.current().n_jobs,
                 "threads_per_worker": 1,
+                "memory_limit": 0,  # the budget bounds each task; Dask would kill at RAM over cores
                 "host": "127.0.0.1",
                 "dashboard_address": None,
                 "silence_logs": logging.CRITICAL,
@@ -80,29 +83,40 @@ class Workers:
         self._sent: dict[Any, tuple[Any, Any]] = {}
         self._check_workers()
 
-    def map_blocks(self, work: Callable[[Rows], Any], X: Rows, parts: list[slice]) -> Iterator[Any]:
-        """Results in order. A block stays on its worker for the next pass over the same rows."""
-        window = 2 * len(self._client.nthreads())
-        token = uuid4().hex
+    def map_blocks(
+        self, work: Callable[[Rows], Any], merge: Any, X: Rows, runs: list[list[slice]]
+    ) -> Iterator[Any]:
+        """Each run's merged results, in order. A block that is sent stays for the next pass."""
+        window, token = 2 * len(self._client.nthreads()), uuid4().hex
         address = (X.data if is_sparse(X) else X).ctypes.data, X.shape  # the same for every view
+        whole = self._by_reference(X, X)
 
-        def submit(part: slice) -> Any:
-            block = self._send((address, part.start, part.stop), X, lambda: _portable(X[part]))
-            return self._submit(self._send(token, None, lambda: work), block)
+        def key(part: slice) -> Any:
+            return address, part.start, part.stop
 
-        def collect(part: slice, future: Any) -> Any:
+        def submit(run: list[slice]) -> Any:
+            task = self._send(token, None, partial(_Blocks, work, merge))
+            if whole:
+                return self._submit(task, run, self._send(whole, X, lambda: whole))
+            blocks = [self._send(key(part), X, partial(_portable, X, part)) for part in run]
+            return self._submit(task, blocks)
+
+        def collect(run: list[slice], future: Any) -> Any:
+            nonlocal whole
             for _ in range(_ATTEMPTS):
                 try:
                     return future.result()
                 except self._losses():
                     self._check_workers()
-                    self._sent.pop((address, part.start, part.stop), None)
-                    future = submit(part)
+                    whole = self._by_reference(X, X)
+                    for part in run:
+                        self._sent.pop(key(part), None)
+                    future = submit(run)
             raise _unstable()
 
-        pending: deque[tuple[slice, Any]] = deque()
-        for part in parts:
-            pending.append((part, submit(part)))
+        pending: deque[tuple[list[slice], Any]] = deque()
+        for run in runs:
+            pending.append((run, submit(run)))
             if len(pending) > window:
                 yield collect(*pending.popleft())
         while pending:
@@ -115,7 +129,8 @@ class Workers:
 
         remaining = [(prepare, list(leaves)) for prepare, leaves in branches]
         for _ in range(_ATTEMPTS):
-            data = self._send(id(shared), shared, lambda: shared)
+            parcel = self._by_reference(shared, getattr(shared, "rows", None))
+            data = self._send(parcel or id(shared), shared, lambda: parcel or shared)  # noqa: B023
             origins: dict[Any, tuple[list, Any]] = {}
             for prepare, leaves in remaining:
                 prepared = self._submit(prepare, data) if prepare and leaves else data
@@ -131,12 +146,18 @@ class Workers:
                 self._check_workers()
         raise _unstable()
 
-    def _submit(self, work: Any, argument: Any) -> Any:
+    def _by_reference(self, value: Any, rows: Rows | None) -> Reference | None:
+        """If the `rows` that it holds are in a file, and every worker sees that."""
+        if not is_a_file(rows.data if rows is not None and is_sparse(rows) else rows):
+            return None
+        reference = Reference.to(value)
+        answers = self._client.run(Reference(b"", reference.files).is_seen, on_error="ignore")
+        return reference if all(answers.values()) else None
+
+    def _submit(self, work: Any, *arguments: Any) -> Any:
         run = resources.current()
-        settings = {"memory": run.memory, "device": run.device}
-        return self._client.submit(
-            _on_worker, signature(), settings, current_front(), work, argument, pure=False
-        )
+        settings = signature(), run.memory, run.device, current_front()
+        return self._client.submit(_on_worker, *settings, work, *arguments, pure=False)
 
     def _send(self, key: Any, owner: Any, make: Callable[[], Any]) -> Any:
         for _ in range(_ATTEMPTS):
@@ -172,19 +193,44 @@ class Workers:
     def _losses() -> tuple[type[BaseException], ...]:
         from distributed import KilledWorker
 
-        return CancelledError, KilledWorker
+        return CancelledError, KilledWorker, Unseen  # the last from a worker that joined late
+
+
+@dataclass(frozen=True)
+class _Blocks:
+    work: Callable[[Rows], Any]
+    merge: Any
+
+    def __call__(self, blocks: list[Any], X: Rows | None = None) -> Any:
+        """With `X`, the blocks are its slices."""
+        return reduce(self.merge, (self.work(b if X is None else X[b]) for b in blocks))
 
 
 def _on_worker(
-    expected: str, settings: dict[str, Any], front: Front, work: Callable[[Any], Any], argument: Any
+    expected: str, budget: int, device: str, front: Front, work: Any, *arguments: Any
 ) -> Any:
+    from distributed import get_worker
+
     _require_same(expected, signature(), "that joined late")
+    worker = get_worker()
+    # Dask pauses a worker at 80% of its limit, and then kills it.
+    memory = min(
+        budget, (worker.memory_manager.memory_limit or 2**62) // 2 // worker.state.nthreads
+    )
     with (
-        resources.using(n_jobs=1, workers=None, progress=False, **settings),
+        resources.using(n_jobs=1, memory=memory, device=device, workers=None, progress=False),
         worded_for(front),
         serial_blas,
     ):
-        return work(argument)
+        try:
+            return work(*(a.open() if isinstance(a, Reference) else a for a in arguments))
+        except resources.TooLarge as error:
+            if memory == budget:
+                raise
+            raise resources.TooLarge(
+                f"{error.cause} That is one thread's share of half the worker's memory.",
+                "start the workers with a larger --memory-limit",
+            ) from None
 
 
 def _require_same(ours: str, theirs: str, worker: str) -> None:
@@ -195,8 +241,8 @@ def _require_same(ours: str, theirs: str, worker: str) -> None:
         )
 
 
-def _portable(block: Rows) -> Rows:
-    return block if is_sparse(block) else np.asarray(block)
+def _portable(X: Rows, part: slice) -> Rows:
+    return X[part] if is_sparse(X) else np.asarray(X[part])
 
 
 def _unstable() -> LowdimError:

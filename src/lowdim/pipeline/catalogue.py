@@ -73,6 +73,8 @@ class Catalogue:
         *below, config = configs = list(map(load, self.files(entry)))
         if "n_components" in configs[0] and self._leaves_counts_open(entry):
             configs[0]["n_components"] = AUTO
+        if "_target_" in config:
+            config = {"name": entry.rpartition("/")[2]} | config
         if not below or "_target_" in config or entry.startswith("experiment/"):
             return dict(config)
         merged = below[0] | config
@@ -138,6 +140,10 @@ def built_in_config(group: str, name: str) -> dict[str, Any]:
 def is_open(config: dict[str, Any]) -> bool:
     """Whether an estimator's config leaves something to `auto`."""
     return config["_target_"] is None or config.get("n_components") == AUTO
+
+
+def leaves_open(params: Params) -> bool:
+    return any(is_open(params[group]) for group in ESTIMATOR_GROUPS)
 
 
 def listed_choices(study: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:

@@ -12,6 +12,7 @@ from lowdim.encoders import hub
 from lowdim.errors import Cure, LowdimError, listing, require_extra, spell, suggest
 from lowdim.estimators.fitting import role_of
 from lowdim.estimators.traits import traits
+from lowdim.evaluation.tasks import METRICS, needs_probabilities
 from lowdim.numerics import devices, resources
 from lowdim.pipeline.catalogue import (
     AUTO,
@@ -26,7 +27,7 @@ from lowdim.pipeline.catalogue import (
 from lowdim.pipeline.choice import Choice
 from lowdim.pipeline.libraries import libraries_of
 from lowdim.pipeline.modelling import no_probabilities
-from lowdim.pipeline.spec import Choose, Compute, MetricName, Plot, Prepare, Spec
+from lowdim.pipeline.spec import Choose, Compute, Plot, Prepare, Spec
 from lowdim.registry import ENCODERS
 
 _SCHEMAS = {"prepare": Prepare, "choose": Choose, "compute": Compute, "plot": Plot}
@@ -36,7 +37,7 @@ _SCHEMAS = {"prepare": Prepare, "choose": Choose, "compute": Compute, "plot": Pl
 class _TopLevel:
     seed: Annotated[int, Ge(0), Lt(2**32 - 1)]
     preset: str | None
-    metric: MetricName
+    metric: str
     calibrate: bool
 
 
@@ -46,6 +47,8 @@ def checked(params: Params) -> Spec:
         _check_options(f"{group}.", schema, params[group])
     _check_options("", _TopLevel, {key: params[key] for key in (*SINGLES, "preset")})
     spec = Spec.from_params(params)
+    if spec.metric not in (known := [AUTO, *METRICS]):
+        raise LowdimError(f"There is no metric '{spec.metric}'. {suggest(spec.metric, known)}")
     _check_compute(spec.compute)
     if spec.prepare.window % 2 == 0:
         raise LowdimError(f"{spell('prepare.window')} needs a middle point. Give an odd number.")
@@ -56,7 +59,7 @@ def checked(params: Params) -> Spec:
     for group in ESTIMATOR_GROUPS:
         _check_estimator(group, getattr(spec, group))
     is_calibrated = spec.calibrate or spec.method(is_regression=False).is_open
-    if spec.metric == "log_loss" and not (
+    if needs_probabilities(spec.metric) and not (
         is_calibrated or hasattr(spec.classifier.build(0), "predict_proba")
     ):
         raise no_probabilities(spec.classifier)

@@ -7,7 +7,6 @@ import numpy as np
 
 from lowdim.estimators.traits import traits
 from lowdim.evaluation import scores
-from lowdim.evaluation.scores import Table
 from lowdim.pipeline.explaining import explain
 from lowdim.pipeline.judging import Judgement, judge
 from lowdim.pipeline.modelling import Trained
@@ -15,11 +14,17 @@ from lowdim.pipeline.placing import place
 from lowdim.pipeline.preparing import Prepared, Sides
 from lowdim.pipeline.screening import Screening
 from lowdim.pipeline.spec import Spec
+from lowdim.storage.tables import Table
 from lowdim.views import outliers, reducers, regions
 from lowdim.views.account import Account
 from lowdim.views.exhibits import Exhibit
 from lowdim.views.scene import Scene, Verdicts
 from lowdim.views.viewer import Viewer
+
+TABLES = (
+    *("variance", "classes", "confusion", "predictions"),
+    *("importance", "selected", "outliers", "candidates"),
+)
 
 
 @dataclass(frozen=True)

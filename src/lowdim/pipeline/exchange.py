@@ -4,21 +4,26 @@ import io
 import json
 import shutil
 import sys
+import warnings
 import zipfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
+from sklearn.exceptions import InconsistentVersionWarning
 from sklearn.pipeline import Pipeline
 
 from lowdim import __version__
 from lowdim.datasets.limits import check_unpacked
 from lowdim.errors import Cure, LowdimError, listing
+from lowdim.numerics.overhearing import overheard
 from lowdim.pipeline import migrations
+from lowdim.pipeline.catalogue import ESTIMATOR_GROUPS, Catalogue, built_in_config
 from lowdim.pipeline.migrations import FORMAT, Schema
 from lowdim.registry import ESTIMATORS
 
+MODEL = "model.skops"
 MANIFEST, _SCHEMA = "lowdim.json", "schema.json"
 
 _DISTANCES = """Euclidean SEuclidean Manhattan Chebyshev Minkowski Mahalanobis Hamming Canberra
@@ -62,10 +67,10 @@ def load_model(
 ) -> Pipeline:
     """Load an exported model as a scikit-learn pipeline. It runs no code from the file.
 
-    `trusted` names further classes to allow, such as your own estimators. `encoder_folder` is
-    the new place of a pretrained encoder that was given as a folder.
+    `path` may also be the folder of a run. `trusted` names further classes to allow, such as your
+    own estimators. `encoder_folder` is the new place of a pretrained encoder that was a folder.
     """
-    path = Path(path)
+    path = model_file(path)
     manifest, skops = read_manifest(path), _skops()
     if manifest.format > FORMAT:
         raise LowdimError(
@@ -75,8 +80,9 @@ def load_model(
     try:
         current = path if manifest.format == FORMAT else _migrated(path, manifest.format)
         named = skops.get_untrusted_types(file=current)
-        unknown = sorted(set(named) - _TRUSTED - set(trusted))
-        pipeline = None if unknown else skops.load(current, trusted=named)
+        unknown = sorted(set(named) - _TRUSTED - _own_choices() - set(trusted))
+        with overheard() as heard:
+            pipeline = None if unknown else skops.load(current, trusted=named)
     except ModuleNotFoundError as error:
         raise LowdimError(
             f"{path} needs the module {error.name}. Install it, or add its folder to PYTHONPATH."
@@ -90,10 +96,18 @@ def load_model(
         )
     if not isinstance(pipeline, Pipeline) or "reducer" not in pipeline.named_steps:
         raise _not_a_model(path, "it holds no lowdim pipeline")
+    _warn_of_another_version(path, heard)
     migrations.fill_new_parameters(pipeline)
     if encoder_folder:
         pipeline["prepare"].move_encoder(Path(encoder_folder).expanduser().resolve())
     return pipeline
+
+
+def model_file(given: str | Path) -> Path:
+    path = Path(given).expanduser()
+    if not (path := path / MODEL if path.is_dir() else path).exists():
+        raise LowdimError(f"There is no file {path}. Give an exported model, or a run's folder.")
+    return path
 
 
 def read_manifest(path: Path) -> Manifest:
@@ -104,6 +118,25 @@ def read_manifest(path: Path) -> Manifest:
         return Manifest(int(found["format"]), found.get("lowdim"), dict(found.get("lacking", {})))
     except Exception as error:
         raise _not_a_model(path, error) from error
+
+
+def _warn_of_another_version(path: Path, heard: list[Warning]) -> None:
+    """lowdim answers for its own classes, and a pipeline is only a list of them."""
+    found = (w for w in heard if isinstance(w, InconsistentVersionWarning))
+    if stock := next((w for w in found if w.estimator_name != "Pipeline"), None):
+        warnings.warn(
+            f"{path} holds a {stock.estimator_name} of scikit-learn "
+            f"{stock.original_sklearn_version}, and this is {stock.current_sklearn_version}. "
+            "Check some predictions that you know, or install that version.",
+            stacklevel=3,
+        )
+
+
+def _own_choices() -> set[str]:
+    """Also those of lowdim's estimators that have no public name."""
+    entries = ((group, name) for group in ESTIMATOR_GROUPS for name in Catalogue().names(group))
+    targets = (str(built_in_config(*entry)["_target_"]) for entry in entries)
+    return {target for target in targets if target.startswith("lowdim.")}
 
 
 def _migrated(path: Path, version: int) -> IO[bytes]:

@@ -9,12 +9,12 @@ from lowdim.datasets import splitting
 from lowdim.estimators.traits import traits
 from lowdim.evaluation import importance
 from lowdim.evaluation.importance import Importance
-from lowdim.evaluation.scores import Table
 from lowdim.numerics.blocks import Rows
 from lowdim.numerics.overhearing import overheard
 from lowdim.numerics.resources import TooLarge
 from lowdim.pipeline.preparing import Prepared
 from lowdim.reducers.pls import PLS
+from lowdim.storage.tables import Table
 from lowdim.views import drivers
 from lowdim.views.exhibits import Exhibit
 from lowdim.views.viewer import Viewer

@@ -11,7 +11,7 @@ from lowdim.pipeline.choice import Choice
 # The options that name a file, each with its config group.
 GROUP_OF = dict.fromkeys(("path", "test_path", "label", "test_label", "group"), "dataset")
 GROUP_OF |= {"model": "encoder", "queries": "study", "judgements": "study"}
-_PATH_OPTIONS = ("path", "test_path", "queries", "judgements")
+PATH_OPTIONS = ("path", "test_path", "queries", "judgements")
 _MAYBE_PATH_OPTIONS = {  # a name, or else a file
     "lowdim.datasets.Arrays": ("label", "test_label", "group"),
     "lowdim.datasets.Table": ("label", "test_label"),
@@ -25,7 +25,7 @@ def input_paths(home: Path, *choices: Choice | None) -> dict[str, Path]:
     for choice in filter(None, choices):
         given = {k: v for k, v in choice.options.items() if v is not None}
         given = {k: v for k, v in given.items() if not isinstance(v, InMemory)}
-        options = [option for option in _PATH_OPTIONS if option in given]
+        options = [option for option in PATH_OPTIONS if option in given]
         maybe = _MAYBE_PATH_OPTIONS.get(str(choice.target), ())
         options += [option for option in maybe if names_a_file(given.get(option), home)]
         options += ["model"] * ("model" in given and names_a_folder(given["model"], home))

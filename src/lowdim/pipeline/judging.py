@@ -11,14 +11,14 @@ from lowdim.datasets.splitting import Split
 from lowdim.estimators import fitting
 from lowdim.evaluation import scores
 from lowdim.evaluation.predictions import Predictions
-from lowdim.evaluation.scores import Table
 from lowdim.evaluation.statistics import Z_95
-from lowdim.evaluation.tasks import OF_CLASSES, OF_NUMBERS, Score, Task
-from lowdim.numerics.blocks import Rows, taken
+from lowdim.evaluation.tasks import Score, Task, metrics_for
+from lowdim.numerics.blocks import Rows, sample_of, taken
 from lowdim.pipeline import modelling
 from lowdim.pipeline.modelling import Trained
 from lowdim.pipeline.preparing import Prepared, Sides
 from lowdim.pipeline.spec import Spec
+from lowdim.storage.tables import Table
 from lowdim.views import classifiers, curves, regressors
 from lowdim.views.account import Account
 from lowdim.views.exhibits import Exhibit, named_table
@@ -39,7 +39,6 @@ class Judgement:
 
 
 def judge(spec: Spec, prepared: Prepared, reduced: Sides, trained: Trained) -> Judgement:
-    spec.check_metric(prepared.dataset.is_regression)
     split, labels = prepared.split, prepared.labels
     task, found = Task.of(labels.train, spec.metric), Judgement()
     predicted, found.seconds = modelling.predict(trained.estimator, reduced.test)
@@ -71,7 +70,7 @@ def judge(spec: Spec, prepared: Prepared, reduced: Sides, trained: Trained) -> J
         ahead=_ahead(task, scored),
         positive=str(task.classes[task.positive]) if len(task.classes) == 2 else None,
         misses=_misses(found.verdicts, split),
-        neglects_rare_classes=weighs_evenly and task.metric.name == "balanced_accuracy",
+        neglects_rare_classes=weighs_evenly and task.metric.weighs_classes_alike,
     )
     return found
 
@@ -151,7 +150,7 @@ def _on_test_rows(
 def _metrics(task: Task, predictions: Predictions) -> dict[str, float]:
     """Each that applies; those of every table also with their interval and their baseline."""
     found, baselines = {}, {}
-    for metric in dict.fromkeys([task.metric, *(OF_NUMBERS if task.is_regression else OF_CLASSES)]):
+    for metric in dict.fromkeys([task.metric, *metrics_for(task.is_regression)]):
         applies = metric.needs is None or getattr(predictions, metric.needs) is not None
         if applies and np.isfinite(value := metric.value(predictions)):
             found[metric.name] = value
@@ -164,7 +163,7 @@ def _metrics(task: Task, predictions: Predictions) -> dict[str, float]:
 def _on_training_rows(
     task: Task, trained: Trained, X: Rows, labels: np.ndarray, seed: int
 ) -> dict[str, float]:
-    rows, metric = scores.sample_of(len(labels), scores.MOST_SCORED_ROWS, seed), task.tabled[-1]
+    rows, metric = sample_of(len(labels), scores.MOST_SCORED_ROWS, seed), task.tabled[-1]
     predicted = fitting.predict(trained.estimator, taken(X, rows))
     return {f"train_{metric.name}": metric.value(task.predictions(labels[rows], predicted))}
 

@@ -8,7 +8,6 @@ from scipy import sparse
 
 from lowdim.datasets.treatments import nonzero
 from lowdim.estimators.traits import traits
-from lowdim.evaluation.scores import sample_of
 from lowdim.evaluation.sketch import Sketch
 from lowdim.numerics.blocks import (
     Rows,
@@ -16,6 +15,7 @@ from lowdim.numerics.blocks import (
     is_sparse,
     map_rows,
     rows_per_block,
+    sample_of,
     stored_width,
 )
 from lowdim.numerics.moments import column_moments

@@ -47,8 +47,6 @@ def divide(dataset: Dataset, spec: Spec) -> Split:
     options = {
         name: value for name, value in vars(spec.prepare).items() if name not in ("scale", "window")
     }
-    if dataset.labels is not None:
-        spec.check_metric(dataset.is_regression)
     return split_rows(dataset, seed=spec.seed, **options)
 
 

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from lowdim.datasets.dataset import Dataset, Layout
 from lowdim.datasets.in_memory import InMemory
-from lowdim.datasets.items import given_items
+from lowdim.datasets.items import are_paths, given_items
 from lowdim.datasets.recipe import WINDOW, Recipe
 from lowdim.datasets.scaling import fit_recipe
 from lowdim.datasets.splitting import Split
@@ -95,6 +95,10 @@ class Preprocessor(TransformerMixin, BaseEstimator):
     def _source_rows(X: Any, layout: Layout) -> Dataset:
         if (items := given_items(X, layout)) is not None:
             return Dataset(np.empty((len(items), 0)), layout, items=items)
+        if layout.image_shape and layout.pixel_max and are_paths(X):
+            from lowdim.datasets.images.source import rows_like
+
+            X = rows_like([Path(file).expanduser() for file in X], layout)
         if np.ndim(X) < 2:
             raise LowdimError(
                 "A model takes a DataFrame or an array, with one row per sample. Give one row as "

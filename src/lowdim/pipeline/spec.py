@@ -4,11 +4,10 @@ import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from annotated_types import Ge, Le, Lt
 
-from lowdim.errors import Cure, LowdimError, listing, spell
 from lowdim.pipeline.catalogue import AUTO, CHOICE_GROUPS, ESTIMATOR_GROUPS, SINGLES, Params
 from lowdim.pipeline.choice import Choice
 
@@ -26,11 +25,6 @@ Scale: TypeAlias = Literal[
     "derivative2",
 ]
 Role: TypeAlias = Literal["classifier", "regressor"]  # the config group that the model is from
-ClassMetric: TypeAlias = Literal[
-    "accuracy", "balanced_accuracy", "macro_f1", "roc_auc", "average_precision", "log_loss"
-]
-NumberMetric: TypeAlias = Literal["rmse", "mae", "r2"]
-MetricName: TypeAlias = Literal["auto", ClassMetric, NumberMetric]
 Recommendation: TypeAlias = dict[str, Choice]  # by config group
 
 
@@ -125,7 +119,7 @@ class Spec:
     study: Choice | None
     compute: Compute
     plot: Plot
-    metric: MetricName
+    metric: str
     calibrate: bool
     seed: int
 
@@ -158,18 +152,6 @@ class Spec:
         if "prepare" in settings:
             changes["prepare"] = replace(self.prepare, **settings["prepare"].options)
         return replace(self, **changes)
-
-    def check_metric(self, is_regression: bool) -> None:
-        suited = get_args(NumberMetric if is_regression else ClassMetric)
-        if self.metric not in ("auto", *suited):
-            labels, task = "a quantity", "classification"
-            if not is_regression:
-                labels, task = "classes", "regression"
-            raise LowdimError(
-                f"{spell('metric', self.metric)} does not suit labels that are {labels}.",
-                f"choose from {listing(suited)}",
-                Cure("read the labels otherwise, with {}", "dataset.task", task),
-            )
 
 
 def settings(params: Params) -> Iterator[tuple[str, Any]]:

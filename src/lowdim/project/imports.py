@@ -9,7 +9,7 @@ from lowdim.storage.digests import PACKAGE
 
 # Every stage reads these, and `ast` would take longer than the rest of a short one.
 _IMPORT = re.compile(r"(?m)^ *from (lowdim[\w.]*) import (\([^)]*|.*)")
-_PAGE = PACKAGE / "report/page.py"  # which also reads the templates and scripts beside it
+_BESIDE = re.compile(r'Path\(__file__\)\.with_name\("(\w+)"\)')
 
 
 def files_run_by(names: Iterable[str]) -> set[Path]:
@@ -20,7 +20,14 @@ def files_run_by(names: Iterable[str]) -> set[Path]:
         if (file := waiting.pop()) not in found:
             found.add(file)
             waiting += _imported_by(file)
-    return found | set((_PAGE.parent / "web").iterdir() if _PAGE in found else ())
+    return found | {asset for file in found for asset in _assets_of(file)}
+
+
+@cache
+def _assets_of(file: Path) -> list[Path]:
+    """Those in the folders that it names beside itself, such as templates."""
+    names = _BESIDE.findall(file.read_text(encoding="utf-8"))
+    return [asset for name in names for asset in file.with_name(name).iterdir()]
 
 
 @cache

@@ -14,14 +14,14 @@ from lowdim.pipeline.catalogue import (
     TRIED_BY_AUTO,
     Params,
     built_in_config,
-    is_open,
+    leaves_open,
     listed_choices,
 )
 from lowdim.pipeline.libraries import libraries_of
 from lowdim.project import paths, seal
 from lowdim.project.graph import Stage
 from lowdim.project.imports import files_run_by
-from lowdim.registry import ESTIMATORS, HOMES, SOURCES
+from lowdim.registry import ESTIMATORS, HOMES, SOURCES, Home
 from lowdim.storage.digests import PACKAGE, hash_sources, versions
 
 Stamp: TypeAlias = dict[str, Any]
@@ -57,7 +57,8 @@ def code_of(stage: Stage, params: Params) -> set[Path]:
         return {PACKAGE / "stages/choose.py", *files_run_by(["lowdim.search.decision"])}  # idle
     for target in _targets(values):
         if target.startswith("lowdim."):
-            names.append(HOMES[target].module if target in HOMES else target)
+            home = HOMES.get(target, Home(target))
+            names += [home.module, *home.also_runs]
         elif not target.startswith("sklearn."):
             names += [home.module for home in _BASES.values()]
     return files_run_by(names)
@@ -79,7 +80,7 @@ def _values(stage: Stage, params: Params) -> dict[str, Any]:
         used = params["study"].get("_uses_", ["reducer", "classifier"])
         keys += ["prepare", "seed", "compute.device", *used]
         keys += ["regressor", "metric", "calibrate", "choose"] * ("classifier" in used)
-    if stage.name == "choose" and any(is_open(params[group]) for group in ESTIMATOR_GROUPS):
+    if stage.name == "choose" and leaves_open(params):
         keys += ["prepare", *ESTIMATOR_GROUPS, "metric", "seed", "compute.device"]
     known = params | {"compute.device": params["compute"].get("device")}
     return {key: known[key] for key in keys}

@@ -21,7 +21,7 @@ from lowdim.project.defaults import round_trip
 from lowdim.project.parameters import with_new_options
 from lowdim.project.scaffold import template
 from lowdim.storage.digests import hash_sources
-from lowdim.storage.files import write_text
+from lowdim.storage.files import remove_partial, write_text
 
 # By layout, from the first. A file with another hash has the user's edits.
 _AS_MADE = {
@@ -43,6 +43,8 @@ def upgrade(root: Path) -> Iterator[str]:
     if not (outdated := [file for file in layouts if layouts[file] < layout.LAYOUT]):
         return
     concurrency.refuse_during_a_run(root)
+    for file in (paths.PARAMS, paths.LOCK, *outdated, *(root / paths.CONF).glob("*/*.yaml")):
+        remove_partial(root / file)
     texts = {file: template(file).read_text(encoding="utf-8") for file in outdated}
     was = min(layouts[paths.PIPELINE], max(_STAGES))
     own, ours = _own_parts(root, was), read_yaml(template(paths.PIPELINE))["stages"]

@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from lowdim.estimators.traits import traits
-from lowdim.numerics.blocks import Rows, is_sparse
+from lowdim.numerics.blocks import Rows, canonical
 from lowdim.reducers.components import check_wanted, is_count
 
 
@@ -45,10 +45,7 @@ class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             ensure_all_finite=finite,
             ensure_min_samples=least_rows if fitting else 1,
         )
-        if is_sparse(X) and not X.has_canonical_format:
-            X = X.copy()
-            X.sum_duplicates()
-        return X
+        return canonical(X)
 
     @property
     def _n_features_out(self) -> int:

@@ -71,9 +71,10 @@ def sum_scatter(X: Rows, dtype: type, step: int | None = None) -> Moments:
         partial(Moments.with_products, dtype=dtype),
         X,
         step,
-        workspace=24 * width**2 + 12 * step * width,
+        workspace=32 * width**2 + 12 * step * width,
         title="PCA",
         distribute=True,
+        merge=Moments.absorb,
     )
     with np.errstate(invalid="ignore"):
         moments = reduce(Moments.absorb, sums)

@@ -38,7 +38,10 @@ def _is_tensor(X: Any) -> bool:
 
 
 def _as_array(X: Any) -> Any:
-    return X.detach().cpu().numpy() if _is_tensor(X) else X
+    if not _is_tensor(X):
+        return X
+    is_narrow = X.is_floating_point() and X.element_size() < 4  # NumPy has no bfloat16
+    return (X.float() if is_narrow else X).detach().cpu().numpy()
 
 
 def _like(tensor: Any, values: Any) -> Any:

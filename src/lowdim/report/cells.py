@@ -7,7 +7,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from lowdim.report.tables import LEAST_SECONDS, SHARES, rounded, write_csv
+from lowdim.storage.tables import LEAST_SECONDS, SHARES, rounded, write_csv
 from lowdim.views.exhibits import Table
 
 MOST_SHOWN, MOST_SAVED = 100, 5000  # rows of a table

@@ -4,9 +4,9 @@ import base64
 import hashlib
 from dataclasses import dataclass, field
 from functools import partial
-from importlib.resources import files
+from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from lowdim.numerics import resources
 from lowdim.pipeline.spec import Plot, settings
@@ -20,6 +20,7 @@ from lowdim.views import maps
 from lowdim.views.exhibits import Exhibit
 
 _MOST_DRAWING = 3  # processes
+_WEB = Path(__file__).with_name("web")
 _SCRIPTS = ("rows", "looks", "plot", "gestures", "panels", "confusion", "explorer")
 
 
@@ -53,15 +54,15 @@ class Page:
     def html(self, whole_page: bool = True) -> str:
         """A notebook's output has no script."""
         templates = Environment(
-            loader=PackageLoader("lowdim.report", "web"),
+            loader=FileSystemLoader(_WEB),
             autoescape=True,
             undefined=StrictUndefined,
             trim_blocks=True,
             lstrip_blocks=True,
         )
         templates.globals.update(cells=cells)
-        report, web = self._report, files("lowdim.report") / "web"
-        script = "".join((web / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
+        report = self._report
+        script = "".join((_WEB / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
         still, *others = filter(None, [self._map.still, self._score_plot])
         return templates.get_template("page.html").render(
             report=report,

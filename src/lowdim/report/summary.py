@@ -1,13 +1,15 @@
 """All that a report says, and its first lines as plain text."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from textwrap import indent
 from typing import Any
 
+from lowdim.datasets.dataset import Dataset
 from lowdim.pipeline.catalogue import Params
-from lowdim.pipeline.recommendation import settled
+from lowdim.pipeline.recommendation import adopted, settled, with_pretrained
 from lowdim.report.findings import choice, model
 from lowdim.report.findings.base import Findings
 from lowdim.search.decision import Decision
@@ -121,3 +123,15 @@ def _as_lines(commands: dict[str, str]) -> list[str]:
         f"{purpose}:\n{indent(command, '  ')}" if "\n" in command else f"{purpose}:  {command}"
         for purpose, command in commands.items()
     ]
+
+
+def commands(
+    params: Params, decision: Decision, dataset: Dataset, command_for: Callable[[Params], str]
+) -> dict[str, Any]:
+    """A report's commands that repeat the run, fix its choice, and switch its encoder."""
+    runs: dict[str, Any] = {
+        "command": params,
+        "fixing": decision.evidence and adopted(params, decision.settings),
+        "switching": with_pretrained(params, dataset),
+    }
+    return {purpose: run and command_for(run) for purpose, run in runs.items()}

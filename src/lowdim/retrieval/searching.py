@@ -72,7 +72,9 @@ def search(index: Any, documents: Vectors, queries: np.ndarray, depth: int) -> F
             filled.add(block)
             scores, places = filled.search(queries, min(depth, len(part)))
         exact = [_nearness(queries, block[column], documents.similarity) for column in places.T]
-        return Found(documents.numbers[part][places], sign * scores, np.column_stack(exact))
+        none = places < 0  # where a code overflows, faiss finds nothing
+        numbers, nearness = documents.numbers[part][places], np.column_stack(exact)
+        return Found(np.where(none, -1, numbers), sign * scores, np.where(none, -np.inf, nearness))
 
     def merged(*both: Found) -> Found:
         found = Found(*map(np.hstack, zip(*(vars(one).values() for one in both), strict=True)))

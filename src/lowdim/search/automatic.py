@@ -9,6 +9,7 @@ import numpy as np
 from lowdim.datasets.dataset import Dataset
 from lowdim.datasets.splitting import Split
 from lowdim.errors import Cure, LowdimError, advise
+from lowdim.evaluation.tasks import needs_probabilities
 from lowdim.pipeline.spec import Choose, Method, Spec
 from lowdim.search.choosing import by_rank, fewest_enough, validated
 from lowdim.search.decision import Decision, Entry, Evidence, Round
@@ -37,7 +38,13 @@ def decide(
         errors = [standing.error for heat in heats[-1:] for standing in heat.field]
         if errors and all(errors) and len(split.train) >= 10 * max(len(problem.task.classes), 2):
             raise LowdimError(f"Every candidate of auto failed. The first: {errors[0]}")
-        return Decision(given.as_usual(), notes=[f"{why} So auto stands for the usual settings."])
+        usual = given.as_usual()
+        if needs_probabilities(spec.metric) and not hasattr(usual.model.build(0), "predict_proba"):
+            raise LowdimError(
+                f"{why} So they cannot give probabilities either.",
+                Cure("use {}", "classifier", "logistic"),
+            )
+        return Decision(usual, notes=[f"{why} So auto stands for the usual settings."])
 
     def choose_again(inner: Problem) -> Standing | None:
         return winner(given, inner, spec.choose, repeats=1)

@@ -25,9 +25,9 @@ def by_rank(found: Sequence[Standing]) -> list[Standing]:
     return [found[place] for place in ranked(validated(found))]
 
 
-def best_of(scores: Mapping[int, Score]) -> int:
-    """The first of any that tie."""
-    return max(scores, key=lambda place: scores[place].merit)
+def best_of(scores: Mapping[int, Score], found: Sequence[Standing]) -> int:
+    """To show as the best. Of any that tie, the first with the fewest dimensions."""
+    return max(scores, key=lambda place: (scores[place].merit, -found[place].n_components))
 
 
 def allowed_loss(best: Score, max_loss: float | None) -> float:

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from lowdim.evaluation.predictions import Predictions
-from lowdim.evaluation.scores import Table
 from lowdim.evaluation.tasks import Score
 from lowdim.pipeline.spec import Method, Recommendation
+from lowdim.storage.tables import Table
 
 
 @dataclass(frozen=True)

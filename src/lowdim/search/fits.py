@@ -108,8 +108,7 @@ def trial(method: Method, wanted: Wanted, shared: Projection) -> Outcome:
 
 def failed(failure: Exception) -> Outcome:
     """A fault of the candidate marks its row. A fault of the machine stops the search."""
-    on_gpu = type(failure).__name__ == "OutOfMemoryError"
-    if on_gpu or isinstance(failure, OSError | MemoryError | resources.TooLarge):
+    if isinstance(failure, OSError | MemoryError | resources.TooLarge):
         raise failure
     kind = "" if isinstance(failure, LowdimError) else f"{type(failure).__name__}: "
     return Outcome(error=kind + " ".join(str(failure).split()))

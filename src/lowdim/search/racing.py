@@ -90,7 +90,7 @@ def _plan(problem: Problem, effort: float, repeats: int | None) -> Iterator[list
 def _without_strays(problem: Problem, splits: list[Split]) -> list[Split]:
     """A mean over the classes would follow the luck of one with a few rows, so those only train."""
     labels, task = problem.dataset.class_labels, problem.task
-    if labels is None or task.metric.name in ("accuracy", "log_loss"):
+    if labels is None or task.metric.weighs_rows_alike:
         return splits
     names, sizes = np.unique(labels[problem.split.train], return_counts=True)
     strays = names[sizes < min(FOLDS, sizes.max() / 10)]

@@ -108,7 +108,8 @@ def _ridge(model: Any, rows: Coordinates) -> Response | None:
 
 def _least_squares(model: Any, rows: Coordinates) -> Response | None:
     is_plain = model.fit_intercept and not model.positive
-    return _straight_line(rows, 0, model.tol) if is_plain else None
+    rounding = max(rows.train.shape) * np.finfo(np.float32).eps  # before scikit-learn had `tol`
+    return _straight_line(rows, 0, getattr(model, "tol", rounding)) if is_plain else None
 
 
 def _straight_line(rows: Coordinates, penalty: float, least: float = 0) -> Response:

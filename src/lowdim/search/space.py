@@ -1,8 +1,8 @@
 """The candidates of `auto`: a coarse grid to start from, and each candidate's neighbours."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
 from typing import Any
 
@@ -11,9 +11,8 @@ import numpy as np
 from lowdim.datasets.scaling import are_embeddings
 from lowdim.errors import Cure, LowdimError, listing
 from lowdim.estimators.traits import traits
-from lowdim.evaluation.scores import sample_of
-from lowdim.numerics.blocks import is_sparse, rows_per_block
-from lowdim.pipeline.catalogue import AUTO, built_in_config
+from lowdim.numerics.blocks import is_sparse, rows_per_block, sample_of
+from lowdim.pipeline.catalogue import AUTO
 from lowdim.pipeline.choice import Choice
 from lowdim.pipeline.preparing import learn_recipe
 from lowdim.pipeline.spec import Method, Scale
@@ -26,57 +25,23 @@ from lowdim.search.dimensions import (
     reducer_traits,
     resized,
 )
+from lowdim.search.families import (
+    CLASSIFIERS,
+    DISCRIMINANT,
+    FOR_WORDS,
+    LOGISTIC,
+    REGRESSORS,
+    RIDGE,
+    SHRINKAGES,
+    Family,
+    built_in,
+)
 from lowdim.search.setting import Problem
 
 MOST_KERNEL_ROWS = 100_000  # beyond these, a kernel model could take hours on noisy labels
 _EXACT_KERNEL_ROWS, _LANDMARKS = 2000, 1000
 _FOREST_ROWS = 200  # on fewer, its ranking is mostly luck
 _LDA_SIDE, _LDA_CELLS = 2500, 2**26  # it needs every principal direction
-_SHRINKAGES = (0.001, 0.3, 0.8, 0.97)
-_GAMMAS = (*(f"{factor}*scale" for factor in (0.003, 0.01, 0.03, 0.1, 0.3)), "scale")
-_GAMMAS += ("3*scale", "10*scale")
-_PENALTIES = tuple(float(f"1e{power}") for power in range(-7, 7))
-
-
-@dataclass(frozen=True)
-class _Model:
-    """`axes` hold the values of its main options, in order. `starts` have one value of each."""
-
-    name: str
-    axes: dict[str, tuple[Any, ...]]
-    starts: list[tuple[Any, ...]]
-    options: dict[str, Any] = field(default_factory=dict)
-
-
-_CLASSIFIERS = (
-    _Model("discriminant", {"shrinkage": (0.01, 0.5)}, [(0.01,)]),
-    _Model(
-        "svc",
-        {"C": (0.1, 1.0, 10.0, 100.0), "gamma": _GAMMAS[3:]},
-        [(1.0, "scale"), (10.0, "scale")],
-    ),
-)
-_REGRESSORS = (
-    _Model("linear", {}, [()]),
-    _Model(
-        "kernel_ridge",
-        {"alpha": _PENALTIES[:9], "gamma": _GAMMAS},
-        [(1e-5, "0.03*scale"), (0.01, "0.3*scale"), (1.0, "0.3*scale")],
-    ),
-)
-# For all features. The second serves where the first cannot, by a solver that suits wide rows.
-_DISCRIMINANT = _Model("discriminant", {"shrinkage": _SHRINKAGES}, [(s,) for s in _SHRINKAGES])
-_LOGISTIC = _Model(
-    "logistic", {"C": (0.01, 0.1, 1.0, 10.0, 100.0)}, [(0.1,), (10.0,)], {"solver": "newton-cg"}
-)
-# The primal solver, because the other draws on a random state that all threads share.
-_FOR_WORDS = _Model("linear_svm", {"C": (0.3, 1.0, 3.0)}, [(1.0,)], {"dual": False})
-_RIDGE = _Model("ridge", {"alpha": _PENALTIES}, [(alpha,) for alpha in _PENALTIES])
-
-
-@cache
-def built_in(group: str, name: str) -> Choice:
-    return Choice.from_config(built_in_config(group, name))
 
 
 @dataclass(frozen=True)
@@ -108,7 +73,7 @@ class Space:
         return [
             replace(self.given, scale=scale, reducer=everything, model=choice)
             for scale in self._scales
-            if model is not _DISCRIMINANT or self._changes_lda(scale)
+            if model is not DISCRIMINANT or self._changes_lda(scale)
             for choice in self._variants(model, {})
         ]
 
@@ -139,10 +104,10 @@ class Space:
         part = "model" if self.is_baseline(method) else "reducer"
         choice, given = getattr(method, part), self.given.reducer
         is_open = part == "model" or (given.is_auto and "shrinkage" not in given.fixed)
-        if not is_open or (amount := choice.options.get("shrinkage")) not in _SHRINKAGES:
+        if not is_open or (amount := choice.options.get("shrinkage")) not in SHRINKAGES:
             return method
         return replace(
-            method, **{part: choice.with_options(shrinkage=_around(amount, _SHRINKAGES)[0])}
+            method, **{part: choice.with_options(shrinkage=_around(amount, SHRINKAGES)[0])}
         )
 
     @cached_property
@@ -210,12 +175,12 @@ class Space:
         return side <= _LDA_SIDE and side * self.shape[1] <= _LDA_CELLS
 
     @property
-    def _linear(self) -> _Model:
+    def _linear(self) -> Family:
         if self.problem.task.is_regression:
-            return _RIDGE
+            return RIDGE
         if self.problem.dataset.layout.terms:
-            return _FOR_WORDS
-        return _DISCRIMINANT if self._is_dense and self._affords_lda else _LOGISTIC
+            return FOR_WORDS
+        return DISCRIMINANT if self._is_dense and self._affords_lda else LOGISTIC
 
     def _reducers(self) -> list[tuple[Scale, Choice]]:
         if not (given := self.given.reducer).is_auto:
@@ -242,7 +207,7 @@ class Space:
         if is_regression or is_thorough:
             yield pca.with_options(whiten=True)
         if not is_regression and self._affords_lda and self._changes_lda(scale):
-            yield from (lda.with_options(shrinkage=amount) for amount in _SHRINKAGES)
+            yield from (lda.with_options(shrinkage=amount) for amount in SHRINKAGES)
         if scale in (self._scales[0], "log"):
             yield select
         if scale == self._scales[0] and (is_regression or is_thorough):
@@ -259,16 +224,16 @@ class Space:
             return bool(wanted <= limit_of(method, self.shape, self._labels))
         return reducer_traits(method).takes_shares
 
-    def _families(self, reducer: Choice) -> list[_Model]:
+    def _families(self, reducer: Choice) -> list[Family]:
         fixed, is_regression = self.given.model.fixed, self.problem.task.is_regression
-        straight, curved = _REGRESSORS if is_regression else _CLASSIFIERS
+        straight, curved = REGRESSORS if is_regression else CLASSIFIERS
         found = [straight] + [curved] * (self.shape[0] <= MOST_KERNEL_ROWS or bool(fixed))
         if reducer.name == "none":
             # The baselines are linear already, unless the user's settings have left them out.
             is_left_out = bool(fixed or not self.given.reducer.is_auto)
             found = [self._linear] * is_left_out + found[1:] * self._is_dense
         elif self.effort == "thorough" and not is_regression:
-            found += [_LOGISTIC]
+            found += [LOGISTIC]
         return [m for m in found if all(map(built_in(self.given.role, m.name).accepts, fixed))]
 
     def _models(self, reducer: Choice) -> list[Choice]:
@@ -279,7 +244,7 @@ class Space:
             raise _none_takes(self.given.role, given.fixed)
         return [choice for model in families for choice in self._variants(model, given.fixed)]
 
-    def _variants(self, model: _Model, fixed: dict[str, Any]) -> Iterator[Choice]:
+    def _variants(self, model: Family, fixed: dict[str, Any]) -> Iterator[Choice]:
         choice = built_in(self.given.role, model.name)
         if choice.accepts("n_landmarks") and self.shape[0] > _EXACT_KERNEL_ROWS:
             choice = choice.with_options(n_landmarks=_LANDMARKS)
@@ -290,12 +255,12 @@ class Space:
     @cached_property
     def _class_weights(self) -> list[dict[str, Any]]:
         task, even, balanced = self.problem.task, dict[str, Any](), {"class_weight": "balanced"}
-        if task.is_regression or task.metric.name in ("accuracy", "log_loss"):
+        if task.is_regression or task.metric.weighs_rows_alike:
             return [even]
         sizes = np.unique(self._labels, return_counts=True)[1]
         if sizes.max() < 1.2 * sizes.min():
             return [even]
-        return [balanced] if task.metric.name == "balanced_accuracy" else [even, balanced]
+        return [balanced] if task.metric.weighs_classes_alike else [even, balanced]
 
     def _counts(self, method: Method) -> list[int]:
         """No fold may have to give fewer than it is asked for."""

@@ -1,9 +1,9 @@
 """Predict the test rows, and write the metrics, the plot data and what the report will show."""
 
-from lowdim.pipeline.evaluating import evaluate
+from lowdim.pipeline.evaluating import TABLES, evaluate
 from lowdim.project import paths, stored
-from lowdim.report.tables import rounded_metrics, save_csv, save_json
 from lowdim.stages.job import Job
+from lowdim.storage.tables import rounded_metrics, save_csv, save_json
 
 # DVC's plots need the columns even where there are no rows.
 _PLOTS = {
@@ -28,7 +28,7 @@ def run(job: Job) -> None:
     save_json(job.staging / paths.METRICS, found.metrics)
     for name, (path, columns) in _PLOTS.items():
         save_csv(job.staging / path, found.tables.get(name, []), columns)
-    for name in ("predictions", "importance", "selected", "outliers", "candidates"):
+    for name in set(TABLES).difference(_PLOTS):
         save_csv(job.folder / f"{name}.csv", found.tables.get(name, []))
     job.save("metrics", rounded_metrics(found.metrics))
     job.save("account", found.account)

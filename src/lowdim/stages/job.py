@@ -11,7 +11,7 @@ from typing import Any
 
 from lowdim.errors import LowdimError
 from lowdim.numerics import resources
-from lowdim.pipeline.catalogue import ESTIMATOR_GROUPS, is_open
+from lowdim.pipeline.catalogue import leaves_open
 from lowdim.pipeline.spec import Spec
 from lowdim.project import outputs, paths, stamps
 from lowdim.project.checkpoints import Checkpoints
@@ -99,14 +99,14 @@ def execute(name: str, root: Path) -> None:
 
 def _is_idle(stage: Stage, workspace: Workspace) -> bool:
     if stage.name == "choose":
-        return not any(is_open(workspace.params[group]) for group in ESTIMATOR_GROUPS)
+        return not leaves_open(workspace.params)
     return stage.name == "study" and not workspace.spec.study
 
 
 @contextmanager
 def _resources(spec: Spec, scratch: Path) -> Iterator[None]:
     with (
-        resources.compute(spec.compute.n_jobs, spec.compute.memory, spec.compute.device),
+        resources.allotted(spec.compute.n_jobs, spec.compute.memory, spec.compute.device),
         resources.using(scratch=scratch),
     ):
         yield

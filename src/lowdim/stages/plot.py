@@ -7,13 +7,13 @@ from typing import Any
 from lowdim import __version__
 from lowdim.datasets.dataset import Dataset
 from lowdim.numerics import resources
-from lowdim.pipeline.recommendation import adopted, with_pretrained
+from lowdim.pipeline.recommendation import adopted
 from lowdim.project import advice, paths, stored
 from lowdim.project.concurrency import files_at_rest
 from lowdim.project.graph import STAGES
 from lowdim.project.workspace import Workspace
 from lowdim.report.findings import explain
-from lowdim.report.summary import Report
+from lowdim.report.summary import Report, commands
 from lowdim.search.decision import Decision
 from lowdim.stages.job import Job
 from lowdim.startup import side_by_side
@@ -29,7 +29,7 @@ def run(job: Job) -> None:
     with files_at_rest(workspace.root):
         decision, dataset = workspace.load("choose", "decision"), stored.dataset(workspace)
         tasks: list[Any] = [_page_class, partial(_commands, workspace, decision, dataset)]
-        Page, commands = side_by_side(tasks, resources.current().n_jobs)
+        Page, worded = side_by_side(tasks, resources.current().n_jobs)
     records = {
         name: r for name in STAGES if name != job.stage.name and (r := workspace.record(name))
     }
@@ -54,7 +54,7 @@ def run(job: Job) -> None:
         | {name: v for record in records.values() for name, v in record.stamp["libraries"].items()},
         data_hash=(workspace.folder("download") / "hash.txt").read_text(),
         places=(paths.STUDY_TABLES, Path("model.skops")),
-        **commands,
+        **worded,
     )
     page = Page(report)
     job.note(*page.notes)
@@ -78,10 +78,6 @@ def _commands(workspace: Workspace, decision: Decision, dataset: Dataset) -> dic
     if recommended := advice.of_this_run(workspace):
         next_steps["Adopt it"] = "lowdim adopt"
         next_steps["Or try it once"] = command_for(root, adopted(params, recommended))
-    runs = {
-        "command": params,
-        "fixing": decision.evidence and adopted(params, decision.settings),
-        "switching": with_pretrained(params, dataset),
+    return commands(params, decision, dataset, partial(command_for, root)) | {
+        "next_steps": next_steps
     }
-    commands = {purpose: run and command_for(root, run) for purpose, run in runs.items()}
-    return commands | {"next_steps": next_steps}

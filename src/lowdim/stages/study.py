@@ -3,8 +3,8 @@
 from typing import Any
 
 from lowdim.project import advice, paths
-from lowdim.report.tables import save_csv, save_json
 from lowdim.stages.job import Job
+from lowdim.storage.tables import save_csv, save_json
 
 
 def run(job: Job) -> None:
@@ -16,7 +16,7 @@ def run(job: Job) -> None:
         save_csv(job.staging / paths.STUDY_TABLES / f"{name}.csv", table)
     for name, content in (result.files() if result else {}).items():
         (job.staging / paths.STUDY_TABLES / name).write_bytes(content)
-    curves = result.curves() if "sweep" in tables else []
+    curves = result.curves() if result else []
     save_csv(job.staging / paths.SWEEP, curves, ["n_components", "score", "metric", "set"])
     advice.save(job.folder, result.recommended() if result else {})
     job.save("result", result)

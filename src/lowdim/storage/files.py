@@ -27,6 +27,13 @@ def atomically(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+def remove_partial(path: Path) -> None:
+    """What a process left beside `path` when it was killed. No other may be writing there."""
+    for file in path.parent.glob(".[0-9]*"):
+        if file.name.lstrip(".0123456789") == path.name:
+            file.unlink()
+
+
 def save(path: Path, value: Any) -> None:
     """Pickles suit a project's own caches: they are quick, and their bytes repeat."""
     with atomically(path) as partial, partial.open("wb") as file:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from lowdim.errors import Cure, LowdimError
+from lowdim.evaluation.tasks import needs_probabilities
 from lowdim.pipeline.inputs import encodings, with_paths
 from lowdim.pipeline.preparing import Prepared, prepare
 from lowdim.pipeline.spec import Method, Spec
@@ -49,13 +50,11 @@ def conduct(
         return None
     study: Study = with_paths(spec.study, home).build(spec.seed)
     study.check_labels(prepared.dataset.labels is not None)
-    if study.needs_labels:
-        spec.check_metric(prepared.dataset.is_regression)
     given = spec.method(prepared.dataset.is_regression)
     method = study.start(given, decision) if decision.method else given
     if decision.method and method.scale != decision.method.scale:
         prepared = prepare(prepared.dataset, prepared.split, method)
     evidence = decision.evidence
-    calibrate = spec.calibrate or bool(evidence and spec.metric == "log_loss")
+    calibrate = spec.calibrate or bool(evidence and needs_probabilities(spec.metric))
     rest = spec.metric, calibrate, checkpoints, evidence, spec.choose.max_loss, encodings(home)
     return study.run(Setting(prepared, method, *rest))

@@ -11,9 +11,8 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 from lowdim.datasets.treatments import nonzero
 from lowdim.errors import Cure, LowdimError
 from lowdim.evaluation import kmeans
-from lowdim.evaluation.scores import Table, sample_of
 from lowdim.evaluation.sketch import count_above_noise
-from lowdim.numerics.blocks import Rows, dense, rows_per_block
+from lowdim.numerics.blocks import Rows, dense, rows_per_block, sample_of
 from lowdim.numerics.moments import column_moments
 from lowdim.pipeline import modelling
 from lowdim.pipeline.catalogue import built_in_config
@@ -25,8 +24,10 @@ from lowdim.search.choosing import elbow
 from lowdim.search.dimensions import reducer_traits
 from lowdim.search.points import run_points
 from lowdim.search.setting import Setting
+from lowdim.storage.tables import Table
 from lowdim.studies.base import Study
 from lowdim.studies.results import Clustering, ClusterResult
+from lowdim.views.exhibits import named_table
 from lowdim.views.viewer import Viewer
 
 _SILHOUETTE_ROWS = 2000
@@ -150,6 +151,6 @@ def _assignments(prepared: Prepared, members: np.ndarray) -> Table:
     table = []
     for side in ("train", "test"):
         heading, names = prepared.dataset.row_names(rows := getattr(prepared.split, side))
-        pairs = zip(names, members[rows].tolist(), strict=True)
-        table += [{heading: name, "set": side, "cluster": cluster} for name, cluster in pairs]
+        columns: dict[str, Any] = {"set": [side] * len(rows), "cluster": members[rows].tolist()}
+        table += named_table(heading, names, columns)
     return table

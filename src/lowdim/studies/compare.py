@@ -8,7 +8,7 @@ from annotated_types import MinLen
 
 from lowdim.datasets.scaling import usual_scale
 from lowdim.errors import Cure, LowdimError, listing, spell
-from lowdim.evaluation.scores import Table, class_report, confusion
+from lowdim.evaluation.scores import class_report, confusion
 from lowdim.evaluation.statistics import holm
 from lowdim.evaluation.tasks import Score
 from lowdim.pipeline.catalogue import AUTO, LISTS_OF_CHOICES, is_open
@@ -16,13 +16,14 @@ from lowdim.pipeline.choice import Choice
 from lowdim.pipeline.preparing import Prepared
 from lowdim.pipeline.spec import Choose, Method, Spec
 from lowdim.search.automatic import winner
-from lowdim.search.choosing import fewest_enough, validated
+from lowdim.search.choosing import best_of, fewest_enough, validated
+from lowdim.search.families import built_in
 from lowdim.search.scoring import beats_guessing
 from lowdim.search.setting import Problem, Setting
-from lowdim.search.space import built_in
-from lowdim.search.validation import Validated, standings
+from lowdim.storage.tables import Table
 from lowdim.studies.base import Study
 from lowdim.studies.results import CompareResult, Verdict
+from lowdim.studies.validation import Validated, standings
 
 SIGNIFICANCE = 0.05
 
@@ -54,7 +55,7 @@ class Compare(Validated, Study):
                 f"The test rows give no {problem.task.metric.title}.",
                 Cure("use {}", "study.validation", "auto"),
             )
-        leader = max(ranking, key=lambda i: (ranking[i].merit, -found[i].n_components))
+        leader = best_of(ranking, found)
         verdicts = _against_leader(tests or scores, leader, independent=bool(scores and tests))
         has_signal = beats_guessing(ranking[leader], len(ranking) + setting.n_rivals)
         return CompareResult(

@@ -9,7 +9,7 @@ import numpy as np
 from annotated_types import Ge, Gt, Le, Lt
 
 from lowdim.errors import Cure, LowdimError, require_extra, spell
-from lowdim.evaluation.scores import sample_of
+from lowdim.numerics.blocks import sample_of
 from lowdim.numerics.resources import require_memory
 from lowdim.pipeline.spec import Method, Spec
 from lowdim.reducers.pca import PCA
@@ -21,7 +21,7 @@ from lowdim.search.decision import Decision
 from lowdim.search.points import run_points
 from lowdim.search.setting import Setting
 from lowdim.studies.base import Study
-from lowdim.studies.compression import ALONE, INDEX, Bar, CompressResult
+from lowdim.studies.compress_result import ALONE, INDEX, Bar, CompressResult
 
 _LEAST_DOCUMENTS = 5 * NEIGHBOURS
 _LEAST_FOR_PRODUCTS = 1024  # on fewer, 256 pieces would only learn the documents by heart

@@ -10,10 +10,10 @@ import numpy as np
 
 from lowdim.datasets.recipe import Recipe
 from lowdim.evaluation.metric import Metric
-from lowdim.evaluation.scores import Table
 from lowdim.evaluation.tasks import Score
 from lowdim.pipeline.spec import Method, Recommendation
 from lowdim.search.outcomes import Standing
+from lowdim.storage.tables import Table
 from lowdim.views.scene import Places, Scene
 
 Option: TypeAlias = tuple[str, str]  # a config group, and an option in it
@@ -28,6 +28,10 @@ class StudyResult:
 
     def tables(self) -> dict[str, Table]:
         raise NotImplementedError
+
+    def curves(self) -> Table:
+        """Scores by dimensions, for `dvc plots`."""
+        return []
 
     def files(self) -> dict[str, bytes]:
         """To write beside its tables, by name."""

@@ -15,9 +15,9 @@ from lowdim.search.decision import Decision
 from lowdim.search.dimensions import count_of, limit_of, reducer_traits
 from lowdim.search.scoring import beats_guessing
 from lowdim.search.setting import Setting
-from lowdim.search.validation import Validated, standings
 from lowdim.studies.base import Study
 from lowdim.studies.results import Option, SearchResult
+from lowdim.studies.validation import Validated, standings
 
 MOST_CANDIDATES = 2000
 _Grid = dict[str, Annotated[list[Any], MinLen(1)]] | None
@@ -83,7 +83,8 @@ class Search(Validated, Study):
         points = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
         candidates = [_varied(setting.method, point) for point in points]
         found = standings(setting, candidates, splits, test=False)
-        best, chosen = best_of(scores := validated(found)), fewest_enough(found, setting.max_loss)
+        scores = validated(found)
+        best, chosen = best_of(scores, found), fewest_enough(found, setting.max_loss)
         if scores[chosen].merit == scores[best].merit:
             best = chosen
         for place in {best, chosen}:
@@ -138,8 +139,8 @@ def _usual_grids(setting: Setting) -> dict[str, dict[str, list[Any]]]:
     if "n_components" in grids["reducer"] and by_counts:
         limit = limit_of(method, prepared.features.train.shape, prepared.labels.train)
         grids["reducer"] = {"n_components": [count for count in _USUAL_COUNTS if count <= limit]}
-    weighs_classes = setting.problem.task.metric.name in ("balanced_accuracy", "macro_f1")
-    if weighs_classes and method.model.accepts("class_weight"):
+    metric = setting.problem.task.metric
+    if not (metric.weighs_rows_alike or metric.needs) and method.model.accepts("class_weight"):
         grids[method.role] = {"class_weight": [None, "balanced"]} | grids[method.role]
     return grids
 

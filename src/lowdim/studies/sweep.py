@@ -23,13 +23,13 @@ from lowdim.search.dimensions import (
     resized,
     resolve_grid,
 )
+from lowdim.search.families import built_in
 from lowdim.search.outcomes import Standing
 from lowdim.search.scoring import beats_guessing
 from lowdim.search.setting import Setting
-from lowdim.search.space import built_in
-from lowdim.search.validation import Validated, require_a_score, standings
 from lowdim.studies.base import Study
 from lowdim.studies.results import SweepResult
+from lowdim.studies.validation import Validated, require_a_score, standings
 
 _LINEAR = {"classifier": "discriminant", "regressor": "linear"}
 _MOST_LINEAR_COUNT = 128
@@ -80,7 +80,7 @@ class Sweep(Validated, Study):
         )
         if not (scores := validated(own)):
             return result
-        best = best_of(scores)
+        best = best_of(scores, own)
         result = replace(result, best=best, linear=_clearly_ahead(linear_found, own[best]))
         if not beats_guessing(scores[best], len(scores) + setting.n_rivals):
             return replace(result, has_signal=False)

@@ -6,8 +6,7 @@ import numpy as np
 
 from lowdim.datasets.treatments import nonzero
 from lowdim.evaluation.importance import Importance
-from lowdim.evaluation.scores import sample_of
-from lowdim.numerics.blocks import Rows, dense, rows_per_block
+from lowdim.numerics.blocks import Rows, dense, rows_per_block, sample_of
 from lowdim.numerics.moments import column_moments
 from lowdim.reducers.supervised import cross_products, target_columns
 from lowdim.views.exhibits import (

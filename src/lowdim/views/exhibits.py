@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from lowdim.evaluation.scores import Table
+from lowdim.storage.tables import Table
 
 
 @dataclass(frozen=True, kw_only=True)

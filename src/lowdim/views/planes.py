@@ -7,8 +7,7 @@ import numpy as np
 
 from lowdim.estimators import fitting
 from lowdim.estimators.traits import traits
-from lowdim.evaluation.scores import sample_of
-from lowdim.numerics.blocks import Rows, dense
+from lowdim.numerics.blocks import Rows, dense, sample_of
 from lowdim.views.exhibits import Plane
 
 _MOST_POINTS = 3000

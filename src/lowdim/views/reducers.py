@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from lowdim.estimators.traits import traits
 from lowdim.numerics.blocks import Rows, dense
 from lowdim.views.exhibits import Chart, Curves, Exhibit, Gallery, HeatMap, Series, Table
 from lowdim.views.viewer import GALLERY_WIDTH, MOST_NAMED, Viewer, spread_rows, strips_of
@@ -133,7 +134,7 @@ def selection(reducer: Any, viewer: Viewer) -> Exhibit:
 
 
 def reconstructions(reducer: Any, viewer: Viewer, reduced: Rows, features: Rows) -> Exhibit | None:
-    if not hasattr(reducer, "inverse_transform") or not viewer.is_smooth:
+    if not traits(reducer).invertible or not viewer.is_smooth:
         return None
     rows = spread_rows(features.shape[0])
     originals, restored = dense(features[rows]), reducer.inverse_transform(reduced[rows])

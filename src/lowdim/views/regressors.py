@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from lowdim.evaluation.predictions import Predictions
-from lowdim.evaluation.scores import sample_of
+from lowdim.numerics.blocks import sample_of
 from lowdim.views.exhibits import Chart, Curves, Exhibit, Series, named_table
 from lowdim.views.scene import Verdicts
 from lowdim.views.viewer import Viewer

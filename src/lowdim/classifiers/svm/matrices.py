@@ -200,10 +200,11 @@ def _on_torch(kernel: Kernel, left: np.ndarray, right: np.ndarray) -> Entries:
     device = devices.torch_device()
     import torch
 
-    A = torch.as_tensor(np.require(left, requirements="W"), device=device)
-    B = torch.as_tensor(right[:, [*range(right.shape[1] - 2), -1, -2]], device=device)
+    with devices.exact_torch():
+        A = torch.as_tensor(np.require(left, requirements="W"), device=device)
+        B = torch.as_tensor(right[:, [*range(right.shape[1] - 2), -1, -2]], device=device)
 
-    @devices.exact_torch
+    @devices.exact_torch()
     def entries(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         values = A[rows] @ B[columns].T
         if kernel.name == "rbf":

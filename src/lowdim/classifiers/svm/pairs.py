@@ -22,6 +22,14 @@ _BAND = 512  # rows of several small classes, which are solved in one call
 
 
 @dataclass(frozen=True)
+class Rules:
+    tol: float
+    most_steps: int  # for each pair
+    cache_bytes: int | None = None  # beside the budget's own limit
+    may_shrink: bool = True
+
+
+@dataclass(frozen=True)
 class Problem:
     """Its rows are sorted by class, and each has a positive cost."""
 
@@ -29,8 +37,7 @@ class Problem:
     counts: np.ndarray  # of each class's rows
     costs: np.ndarray
     kernel_errors: np.ndarray  # about the largest in each row; zero in float64
-    tol: float
-    most_steps: int  # for each pair
+    rules: Rules
 
 
 def workspace(counts: np.ndarray, dtype: Any) -> int:
@@ -53,7 +60,9 @@ def solve(problem: Problem, start: np.ndarray | None = None) -> Solution:
     )
     starts = np.concatenate([[0], np.cumsum(problem.counts)])
     _solve_by_bands(problem, starts, solution)
-    if len(left := np.flatnonzero(~solution.converged & (solution.steps < problem.most_steps))):
+    if len(
+        left := np.flatnonzero(~solution.converged & (solution.steps < problem.rules.most_steps))
+    ):
         _solve_one_by_one(problem, starts, left, solution)
     return solution
 
@@ -80,8 +89,14 @@ def _solve_by_bands(problem: Problem, starts: np.ndarray, solution: Solution) ->
 
     def solve_pairs(i: int, j: int, block: np.ndarray) -> None:
         bands = (classes[i], squares[i]), (classes[j], squares[j])
-        given = starts, problem.costs, problem.kernel_errors, problem.tol, problem.most_steps
-        if smo.solve_small_pairs(*bands, block, *given, solution) > problem.tol / 4:
+        given = (
+            starts,
+            problem.costs,
+            problem.kernel_errors,
+            problem.rules.tol,
+            problem.rules.most_steps,
+        )
+        if smo.solve_small_pairs(*bands, block, *given, solution) > problem.rules.tol / 4:
             raise NeedsFloat64
 
     task_bytes = 40 * max(n for n, _ in shapes) ** 2  # a block, and a pair's kernel in float64
@@ -109,8 +124,9 @@ def _solve_one_by_one(
     matrix, run, dtype = problem.matrix, resources.current(), problem.matrix.dtype
     first, second = (side[numbers].tolist() for side in np.triu_indices(len(problem.counts), 1))
     most_rows = int((problem.counts[first] + problem.counts[second]).max())
-    least = workspace(problem.counts, dtype)
+    least, rules = workspace(problem.counts, dtype), problem.rules
     spare = max(run.memory - least * min(run.n_jobs, len(numbers)), 0) // 2
+    spare = min(spare, rules.cache_bytes or spare)
     shared = spare // 2 if len(numbers) > 1 and matrix.cost > COSTLY and matrix.is_repeatable else 0
     own_cells = (spare - shared) // min(run.n_jobs, len(numbers)) // dtype.itemsize
     buffers = threading.local()
@@ -136,20 +152,20 @@ def _solve_one_by_one(
         places = np.where(signs > 0, b - 1, a), rows
         beta, errors = solution.coefficients[places], problem.kernel_errors[rows]
         points = Points(signs * problem.costs[rows], beta, np.empty(len(rows)), errors)
-        effort = Effort(problem.tol, problem.most_steps, report, int(solution.steps[number]))
-        was_warm = beta.any()
-        shrinking.solve(points, segments, buffers.squares, buffers.rows, effort)
-        if was_warm and not points.survey().is_pinned and effort.steps < problem.most_steps:
+        effort = Effort(rules.tol, rules.most_steps, report, int(solution.steps[number]))
+        was_warm, spaces = beta.any(), (buffers.squares, buffers.rows)
+        shrinking.solve(points, segments, *spaces, effort, rules.may_shrink)
+        if was_warm and not points.survey().is_pinned and effort.steps < rules.most_steps:
             beta[:] = 0  # or the intercept would depend on the start
-            shrinking.solve(points, segments, buffers.squares, buffers.rows, effort)
+            shrinking.solve(points, segments, *spaces, effort, rules.may_shrink)
         segments.clear()
         survey = points.survey()
         solution.coefficients[places], solution.intercepts[number] = beta, survey.intercept
         solution.steps[number] = effort.steps
-        solution.converged[number] = survey.violation < problem.tol
+        solution.converged[number] = survey.violation < rules.tol
 
     def report(violation: float) -> None:
-        bar.set_postfix_str(f"violation {violation:.2g}, stops at {problem.tol:g}", refresh=False)
+        bar.set_postfix_str(f"violation {violation:.2g}, stops at {rules.tol:g}", refresh=False)
         bar.update(0)
 
     with progress(None, "SVC pairs", len(numbers)) as bar:

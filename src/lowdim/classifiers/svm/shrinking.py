@@ -23,6 +23,7 @@ def solve(
     squares: np.ndarray,
     storage: np.ndarray,
     effort: Effort,
+    may_shrink: bool,
 ) -> None:
     """In place, from the weights in `points`."""
     cache, beta, gradient = RowCache(segments, storage), points.beta, points.gradient
@@ -35,7 +36,7 @@ def solve(
         smo.rescale(gradient, beta, points.limits)
 
     def is_crowded(survey: smo.Survey) -> bool:
-        large = survey.n_free * len(rows) * storage.itemsize > _CROWDED
+        large = may_shrink and survey.n_free * len(rows) * storage.itemsize > _CROWDED
         return large and 4 * int(_near_the_margin(points, survey).sum()) <= len(rows)
 
     dual.solve(points, cache, squares, effort.tol, effort, is_crowded)

@@ -16,16 +16,19 @@ from lowdim.errors import LowdimError
 from lowdim.estimators import gamma as gamma_rules
 from lowdim.numerics.kernels import Kernel
 from lowdim.numerics.moments import column_moments
+from lowdim.numerics.resources import MB
 from lowdim.numerics.threads import serial_blas
 
 
 class SVC(Classifier):
     """A support vector classifier that reaches libsvm's optimum, on all cores.
 
-    The parameters and fitted attributes are those of `sklearn.svm.SVC`, with three differences:
-    `lowdim.compute` sets the threads and the cache's memory, `gamma` may be a multiple such as
-    "3*scale", and `max_iter=-1` stops a pair after ten million steps (or 100 per row), with a
-    `ConvergenceWarning`.
+    The parameters and fitted attributes are those of `sklearn.svm.SVC`, with these differences:
+
+    - `lowdim.compute` sets the threads, and the cache's memory unless `cache_size` (MB) is lower.
+    - `gamma` may be a multiple such as "3*scale".
+    - `max_iter=-1` stops a pair after ten million steps (or 100 per row), with a warning.
+    - There is no `probability`; `lowdim.Calibrated` adds that. So `random_state` changes nothing.
 
     With `warm_start`, a fit on the same rows starts from the last one's solution. That saves time
     after a change of `C` or of the kernel, and the optimum is the same within `tol`.
@@ -44,7 +47,10 @@ class SVC(Classifier):
         "class_weight": [StrOptions({"balanced"}), dict, None],
         "max_iter": [Interval(Integral, -1, None, closed="left")],
         "decision_function_shape": [StrOptions({"ovr", "ovo"})],
-        "warm_start": ["boolean"],
+        "cache_size": [Interval(Real, 0, None, closed="neither"), None],
+        "random_state": ["random_state"],
+        "verbose": ["verbose"],
+        **{name: ["boolean"] for name in ("shrinking", "break_ties", "warm_start")},
     }
 
     def __init__(
@@ -55,10 +61,15 @@ class SVC(Classifier):
         degree: int = 3,
         gamma: float | str = "scale",
         coef0: float = 0.0,
+        shrinking: bool = True,
         tol: float = 1e-3,
+        cache_size: float | None = None,
         class_weight: dict[Any, float] | str | None = None,
+        verbose: bool | int = False,
         max_iter: int = -1,
         decision_function_shape: str = "ovr",
+        break_ties: bool = False,
+        random_state: Any = None,
         warm_start: bool = False,
     ) -> None:
         self.C = C
@@ -66,15 +77,21 @@ class SVC(Classifier):
         self.degree = degree
         self.gamma = gamma
         self.coef0 = coef0
+        self.shrinking = shrinking
         self.tol = tol
+        self.cache_size = cache_size
         self.class_weight = class_weight
+        self.verbose = verbose
         self.max_iter = max_iter
         self.decision_function_shape = decision_function_shape
+        self.break_ties = break_ties
+        self.random_state = random_state
         self.warm_start = warm_start
 
     @serial_blas
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         # Late, because Numba is slow to import, and a check of the options does not need it.
+        from lowdim.classifiers.svm.pairs import Rules
         from lowdim.classifiers.svm.training import Training
 
         X, codes = self._training_rows(X, y)
@@ -91,7 +108,9 @@ class SVC(Classifier):
             )
         steps = min(int(self.max_iter), 2**62) if self.max_iter > 0 else max(10**7, 100 * len(X))
         start = self._start(codes, order)
-        training = Training(order, counts, costs[order], float(self.tol), steps, start)
+        cache = None if self.cache_size is None else int(self.cache_size * MB)
+        rules = Rules(float(self.tol), steps, cache, bool(self.shrinking))
+        training = Training(order, counts, costs[order], rules, start)
 
         if self.kernel == "precomputed":
             solution, self.precision_ = training.on_matrix(X), "float64"
@@ -115,6 +134,9 @@ class SVC(Classifier):
         if self.kernel == "linear":
             self.intercept_ -= self.coef_ @ self.centre_
         self.n_iter_ = solution.steps
+        if self.verbose:
+            steps, size = self.n_iter_.sum(), len(self.support_)
+            print(f"[SVC] {steps:,} steps in {self.precision_}; {size:,} support vectors")
         if not solution.converged.all():
             warnings.warn(
                 f"The solver stopped after {self.n_iter_.max():,} steps, before it converged. "
@@ -130,18 +152,19 @@ class SVC(Classifier):
         from lowdim.classifiers.svm.winners import winners
 
         X = self._rows(X)
+        if self.break_ties and self.decision_function_shape == "ovo":
+            raise LowdimError("break_ties needs decision_function_shape='ovr'. Change one of them.")
+        if self.break_ties and len(self.classes_) > 2:
+            return self.classes_[self._poll(X, lambda tally: _ranks(tally).argmax(1), "totals")]
         return self.classes_[winners(Electorate.of(self), X)]
 
     def decision_function(self, X: Any) -> np.ndarray:
-        def ranks(tally: Any) -> np.ndarray:
-            return (tally.votes + tally.totals / (3 * (np.abs(tally.totals) + 1))).T
-
         check_is_fitted(self)
         if len(self.classes_) == 2:
             return self._poll(X, lambda tally: -tally.decisions[0], "decisions")
         if self.decision_function_shape == "ovo":
             return self._poll(X, lambda tally: tally.decisions.T, "decisions")
-        return self._poll(X, ranks, "totals")
+        return self._poll(X, _ranks, "totals")
 
     def margin(self, X: Any) -> np.ndarray:
         """The predicted class's decision value against its strongest rival; 1 is on the margin."""
@@ -211,3 +234,8 @@ class SVC(Classifier):
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = self.kernel == "precomputed"
         return tags
+
+
+def _ranks(tally: Any) -> np.ndarray:
+    """The votes, plus less than half of one for how clear they were."""
+    return (tally.votes + tally.totals / (3 * (np.abs(tally.totals) + 1))).T

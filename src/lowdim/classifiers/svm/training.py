@@ -23,8 +23,7 @@ class Training:
     order: np.ndarray  # the rows that have a cost, by class
     counts: np.ndarray
     costs: np.ndarray
-    tol: float
-    most_steps: int
+    rules: pairs.Rules
     start: np.ndarray | None
 
     def on_matrix(self, K: np.ndarray) -> Solution:
@@ -52,14 +51,14 @@ class Training:
         )
         points = map_rows(lambda rows: kernel.left(X[rows], dtype), self.order, X.shape[1])
         errors = _float32_errors(kernel, points) if dtype is np.float32 else None
-        if errors is not None and not 0 < errors.max() < self.tol:  # zero may be an underflow
+        if errors is not None and not 0 < errors.max() < self.rules.tol:  # zero may be an underflow
             raise NeedsFloat64
         with resources.using(memory=resources.current().memory - held):
             return self._solve(matrices.of_factors(kernel, points, points), errors)
 
     def _solve(self, matrix: matrices.KernelMatrix, errors: np.ndarray | None = None) -> Solution:
         errors = np.zeros(len(self.costs)) if errors is None else errors
-        problem = pairs.Problem(matrix, self.counts, self.costs, errors, self.tol, self.most_steps)
+        problem = pairs.Problem(matrix, self.counts, self.costs, errors, self.rules)
         solution = pairs.solve(problem, self.start)
         if not np.isfinite(solution.intercepts).all():
             raise LowdimError("The kernel overflows. Scale the features, or lower gamma or degree.")

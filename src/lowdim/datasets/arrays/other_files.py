@@ -41,11 +41,13 @@ def _fields(struct: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Row
         if isinstance(value, dict):
             yield from _fields(value, f"{prefix}{name}.")
         elif is_sparse(value):
-            value.check_format(full_check=True)
+            (value := value.tocsc()).check_format(full_check=True)
             yield prefix + name, sparse.csr_array(value)
-        elif isinstance(value, np.ndarray):
-            is_text = value.dtype.kind in "OU"  # a cell array, or rows of padded letters
-            yield prefix + name, np.strings.strip(value.astype(str)) if is_text else value
+        elif isinstance(value, np.ndarray) and value.dtype.kind not in "OU":
+            yield prefix + name, value
+        elif isinstance(value, np.ndarray) and all(np.size(cell) <= 1 for cell in value.flat):
+            texts = [cell if np.size(cell) else "" for cell in value.flat]  # cells, or padded rows
+            yield prefix + name, np.strings.strip(np.array(texts, str)).reshape(value.shape)
 
 
 class SafetensorsFile(ArrayFile):

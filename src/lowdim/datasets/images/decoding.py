@@ -1,11 +1,14 @@
 """Turn an image file into pixels: upright, on white, and with all of its bits and pages."""
 
 import logging
+import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BufferedReader
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
@@ -24,10 +27,13 @@ _RESAMPLING = Image.Resampling.LANCZOS
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _BATCH = 32
 _SIGNATURE_BYTES = 26
+_DAMAGED = OSError, ValueError, SyntaxError, RuntimeError, IndexError, EOFError, struct.error
 _TIFF = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 # For each EXIF orientation: whether the axes swap, and then the steps down and across.
 _UPRIGHT = {2: (0, 1, -1), 3: (0, -1, -1), 4: (0, -1, 1), 5: (1, 1, 1), 6: (1, 1, -1)}
 _UPRIGHT |= {7: (1, -1, -1), 8: (1, -1, 1)}
+_TURNS = {2: "FLIP_LEFT_RIGHT", 3: "ROTATE_180", 4: "FLIP_TOP_BOTTOM", 5: "TRANSPOSE"}
+_TURNS |= {6: "ROTATE_270", 7: "TRANSVERSE", 8: "ROTATE_90"}
 
 
 @dataclass(frozen=True)
@@ -104,7 +110,9 @@ def _ordinary(file: Path, content: BufferedReader, size: tuple[int, int]) -> Ima
 
 
 def upright_on_white(opened: Image.Image) -> Image.Image:
-    image = ImageOps.exif_transpose(opened)
+    opened.load()  # which turns a TIFF. `exif_transpose` would fail on one mistyped tag
+    turn = _TURNS.get(opened.getexif().get(ExifTags.Base.Orientation, 1))
+    image = opened.copy() if turn is None else opened.transpose(Image.Transpose[turn])
     if image.mode[0] in "IF" or not image.has_transparency_data:
         return image
     return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
@@ -133,13 +141,15 @@ def _tiff_pages(file: Path, content: BufferedReader) -> np.ndarray | None:
     with _quiet_tifffile, TiffFile(content) as tiff:
         first = tiff.pages.first
         kinds = PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.RGB
-        if first.photometric not in kinds and len(tiff.pages) == 1:
+        same: list[Any] = [p for p in tiff.pages if p.shape == first.shape]  # without thumbnails
+        if tiff.is_imagej and tiff.series[0].is_truncated:  # one page lists a whole stack
+            same = tiff.series[:1]
+        elif first.photometric not in kinds and len(same) == 1:
             return None
-        same = [page for page in tiff.pages if page.shape == first.shape]  # without thumbnails
-        _check_size(file, len(same) * first.size, 12)
+        _check_size(file, sum(part.size for part in same), 12)
         orientation, pages = first.tags.valueof("Orientation", 1), []
-        for page in same:
-            pixels = page.asarray(maxworkers=1)
+        stacks = (part.asarray(maxworkers=1).reshape(-1, *first.shape) for part in same)
+        for pixels in chain.from_iterable(stacks):
             pixels = np.moveaxis(pixels, 0, 2) if first.axes[0] == "S" else np.atleast_3d(pixels)
             if first.bitspersample < 8:
                 pixels = pixels.astype(np.uint8) * (255 // (2**first.bitspersample - 1))
@@ -212,7 +222,8 @@ def _quiet_tifffile() -> Iterator[None]:
 def _image(file: Path, content: BufferedReader) -> Image.Image:
     """From a name, Pillow would map an uncompressed file, and scramble one that is turned."""
     content.seek(0)
-    if file.suffix.lower() in (".heic", ".heif") or content.peek(12)[4:11] == b"ftyphei":
+    box, is_named_so = content.peek(12)[4:11], file.suffix.lower() in (".heic", ".heif")
+    if box.startswith(b"ftyp" if is_named_so else b"ftyphei"):
         from pi_heif import HeifImageFile
 
         return HeifImageFile(content)
@@ -230,7 +241,7 @@ def _opened(file: Path) -> Iterator[BufferedReader]:
         raise LowdimError(
             f"{file} has more than the limit of {MOST_IMAGE_PIXELS:,} pixels. Shrink it."
         ) from error
-    except (OSError, ValueError, SyntaxError, RuntimeError, IndexError, EOFError) as error:
+    except _DAMAGED as error:
         cause = "its format is unknown" if "cannot identify" in str(error) else error
         raise LowdimError(
             f"{file} is not an image that can be read ({cause}). "

@@ -127,9 +127,14 @@ def read_like(path: Path, layout: Layout) -> Dataset:
         kind = "text" if layout.text_columns else f"{layout.kind} data"
         raise LowdimError(f"The model was not fitted on image files. Give {kind}.")
     files = folders.find_images(path)
+    ids = [file.relative_to(path).as_posix() if path.is_dir() else file.name for file in files]
+    return Dataset(
+        rows_like(files, layout), layout, ids=np.array(ids), items=np.array(files, object)
+    )
+
+
+def rows_like(files: list[Path], layout: Layout) -> np.ndarray:
+    assert layout.image_shape and layout.pixel_max
     white = DEEP_WHITE if layout.pixel_max == DEEP_WHITE else 255
     rows = decode_all(files, layout.image_shape, white, layout.n_pages).reshape(len(files), -1)
-    if layout.pixel_max != white:
-        rows = rows * np.float32(layout.pixel_max / 255)
-    ids = [file.relative_to(path).as_posix() if path.is_dir() else file.name for file in files]
-    return Dataset(rows, layout, ids=np.array(ids), items=np.array(files, object))
+    return rows if layout.pixel_max == white else rows * np.float32(layout.pixel_max / 255)

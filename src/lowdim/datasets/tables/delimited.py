@@ -200,8 +200,8 @@ def _regular(
         if heading and not spoils and heading in content.replace(b'"', b""):
             return None
         converting = arrow_csv.ConvertOptions(
-            column_types=dict.fromkeys(map(str, expected), pa.float64() if mark else pa.int64()),
-            default_column_type=pa.large_string(),
+            column_types=dict.fromkeys(reading.column_names, pa.large_string())
+            | dict.fromkeys(map(str, expected), pa.float64() if mark else pa.int64()),
             null_values=_NULLS,
             decimal_point=mark or ".",
             check_utf8=False,

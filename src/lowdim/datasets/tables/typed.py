@@ -1,6 +1,7 @@
 """Files whose columns have types: Parquet, Feather, JSON Lines and ARFF."""
 
 import io
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -14,7 +15,7 @@ import pyarrow as pa
 
 from lowdim.datasets import formats
 from lowdim.datasets.limits import MOST_LINE_CHARACTERS, check_width
-from lowdim.datasets.tables.cells import BATCH_CELLS, Batch, Cells, Piece, no_rows
+from lowdim.datasets.tables.cells import BATCH_CELLS, Batch, Cells, Piece, Reading, no_rows
 from lowdim.datasets.tables.values import Array, cell_text, clean_text
 from lowdim.datasets.tables.vectors import widths_in
 from lowdim.datasets.unpacking import checked_size, unpacked, unreadable
@@ -24,13 +25,14 @@ from lowdim.numerics.blocks import spans
 
 Chunk: TypeAlias = tuple[int, list[Array]]  # how many, and their columns
 LEAST_ROWS = 64  # in a batch
+_NAN = re.compile(rb'("(?:[^"\\]|\\.)*+")|NaN')
+_ATTRIBUTE = re.compile(
+    r"""(?i)(\s*@attribute\s+(?>'.*?'|".*?"|\S+))\s+(?:(integer|real)|date)\b"""
+)
 
 
-def open_typed(path: Path) -> Cells:
-    suffix = formats.suffix_of(path)
-    with _explained(path):
-        is_streamed = suffix in _STREAMED
-        read = partial(_STREAMED[suffix], path) if is_streamed else _json_lines(path).to_batches
+def open_batches(path: Path, read: Callable[[int], Iterable[pa.RecordBatch]]) -> Cells:
+    """`read` gives the whole table anew, best in batches of so many rows."""
 
     def batches(n_rows: int) -> Iterator[pa.RecordBatch]:
         with _explained(path):
@@ -92,7 +94,9 @@ def _parquet(path: Path, n_rows: int) -> Iterator[pa.RecordBatch]:
     for part in formats.parquet_parts(path):
         partitions = [unquote(name).split("=", 1) for name in part.relative_to(path).parts[:-1]]
         with unpacked(part) as file:
-            table = ParquetFile(file, buffer_size=2**16, pre_buffer=False)
+            table = ParquetFile(
+                file, buffer_size=2**16, pre_buffer=False, page_checksum_verification=True
+            )
             for batch in table.iter_batches(n_rows, use_threads=False):
                 for name, value in partitions:
                     known = value.removeprefix("__HIVE_DEFAULT_PARTITION__")
@@ -123,7 +127,9 @@ def _json_lines(path: Path) -> pa.Table:
     resources.require_memory(3 * checked_size(path), f"Opening {path}", "save it as Parquet")
     with unpacked(path) as file:
         options = json.ReadOptions(use_threads=False, block_size=MOST_LINE_CHARACTERS)
-        return json.read_json(pa.BufferReader(file.read()), options)
+        if b"NaN" in (content := file.read()):  # as Python writes a gap, which is not JSON
+            content = _NAN.sub(lambda found: found[1] or b"null", content)
+        return json.read_json(pa.BufferReader(content), options)
 
 
 def _arff(path: Path, n_rows: int) -> Iterator[pa.RecordBatch]:
@@ -131,7 +137,8 @@ def _arff(path: Path, n_rows: int) -> Iterator[pa.RecordBatch]:
 
     with unpacked(path) as file:
         try:
-            content = arff.load(io.TextIOWrapper(file, "utf-8-sig"), return_type=arff.DENSE_GEN)
+            lines = map(_in_plain_types, io.TextIOWrapper(file, "utf-8-sig"))
+            content = arff.load(lines, return_type=arff.DENSE_GEN)
             names, kinds = zip(*content["attributes"], strict=True)
             while rows := list(islice(content["data"], n_rows)):
                 columns = [
@@ -141,13 +148,28 @@ def _arff(path: Path, n_rows: int) -> Iterator[pa.RecordBatch]:
                     for cells, kind in zip(zip(*rows, strict=True), kinds, strict=True)
                 ]
                 yield pa.record_batch(columns, names=list(names))
-        except arff.ArffException as error:
+        except (arff.ArffException, ValueError) as error:
             raise unreadable(path, error) from error
 
 
-_STREAMED: dict[str, Callable[[Path, int], Iterable[pa.RecordBatch]]] = {
-    **dict.fromkeys(formats.PARQUET, _parquet),
-    **dict.fromkeys(formats.FEATHER, _feather),
-    **dict.fromkeys(formats.ARFF, _arff),
-}
-SUFFIXES = (*_STREAMED, *formats.JSON_LINES)
+def _in_plain_types(line: str) -> str:
+    """liac-arff knows no dates or ranges, and cuts an `integer`, which to Weka is any number."""
+    found = _ATTRIBUTE.match(line)
+    return f"{found[1]} {'numeric' if found[2] else 'string'}" if found else line
+
+
+def open_parquet(path: Path, reading: Reading) -> Cells:
+    return open_batches(path, partial(_parquet, path))
+
+
+def open_feather(path: Path, reading: Reading) -> Cells:
+    return open_batches(path, partial(_feather, path))
+
+
+def open_arff(path: Path, reading: Reading) -> Cells:
+    return open_batches(path, partial(_arff, path))
+
+
+def open_json_lines(path: Path, reading: Reading) -> Cells:
+    with _explained(path):
+        return open_batches(path, _json_lines(path).to_batches)

@@ -7,7 +7,7 @@ from lowdim.errors import Cure, advise
 from lowdim.evaluation.statistics import Estimate
 from lowdim.report.findings.base import Findings
 from lowdim.retrieval.quality import Measured
-from lowdim.studies.compression import ALONE, INDEX, CompressResult
+from lowdim.studies.compress_result import ALONE, INDEX, CompressResult
 from lowdim.views.exhibits import Chart, Curves, Exhibit, Series
 from lowdim.views.viewer import Viewer
 

@@ -14,7 +14,7 @@ from lowdim.report.findings.base import (
     score_series,
     validation_text,
 )
-from lowdim.report.tables import LEAST_SECONDS
+from lowdim.storage.tables import LEAST_SECONDS
 from lowdim.studies.results import SweepResult
 from lowdim.views.exhibits import Chart, Curves, Exhibit, Series, Table
 from lowdim.views.viewer import Viewer

@@ -8,7 +8,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from numbers import Integral, Real
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeAlias
+
+Table: TypeAlias = list[dict[str, Any]]
 
 # In the target's unit, where five digits could all belong to its offset.
 _TARGETS = ("actual", "predicted", "prediction", "low", "high")

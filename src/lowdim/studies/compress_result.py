@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
 
-from lowdim.evaluation.scores import Table
 from lowdim.retrieval.quality import Measured
+from lowdim.storage.tables import Table
 from lowdim.studies.results import StudyResult
 
 INDEX, ALONE = "compress.faiss", "compress_without_rescoring.faiss"
