@@ -4,6 +4,7 @@ import sys
 
 from benchmarks import (
     auto,
+    cluster,
     cuda,
     embeddings,
     estimators,
@@ -13,6 +14,7 @@ from benchmarks import (
     report,
     scale,
     svc,
+    tenfold,
 )
 from lowdim.terminal import plain_errors
 
@@ -36,7 +38,9 @@ CASES = {
     "drawing": report.drawing,
     "memory": scale.memory,
     "growth": scale.svc_growth,
-    "cluster": scale.cluster,
+    "tenfold": tenfold.jobs,
+    "traffic": cluster.traffic,
+    "cluster": cluster.overhead,
     "cuda": cuda.estimators,
 }
 

@@ -1,24 +1,18 @@
-"""Data beyond the memory budget, growth with the rows, and a cluster."""
+"""Data beyond the memory budget, and growth with the rows."""
 
 import json
-import pickle
 import shutil
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 
 import lowdim
 from benchmarks import data, measure
-from benchmarks.pipeline import sweep_table
-from lowdim.numerics.moments import Moments
 from lowdim.numerics.resources import MB
-from lowdim.numerics.threads import serial_blas
 from lowdim.project import paths
 from lowdim.project.graph import STAGES
-from lowdim.reducers.spectrum import scatter_step
 
 
 def memory():
@@ -59,34 +53,6 @@ def svc_growth():
             "libsvm, s": theirs.seconds if theirs else "not run",
             "Peak MB, lowdim": ours.megabytes,
         }
-
-
-def cluster():
-    block = data.pixels()[0][: scatter_step(784)]
-    with serial_blas:
-        Moments.with_products(block, np.float32)
-        started = time.perf_counter()
-        sums = Moments.with_products(block, np.float32)
-        seconds = time.perf_counter() - started
-    task = (
-        f"{len(block):,} rows: {block.nbytes / MB:.1f} MB in, "
-        f"{len(pickle.dumps(sums)) / MB:.1f} MB out, {block.size * block.shape[1] / 1e9:.1f} GFLOP"
-    )
-    yield {"Case": "One PCA task on one core", "Seconds": f"{seconds:.3f}", "Remark": task}
-    with tempfile.TemporaryDirectory() as folder:
-        tables = []
-        for number, where in enumerate([[], ["compute.scheduler=local", "compute.n_jobs=2"]]):
-            root = data.project(folder, str(number), "experiment=mnist_sweep", *where)
-            run = measure.command("dvc", "repro", cwd=root)
-            tables.append(
-                [{k: v for k, v in r.items() if "seconds" not in k} for r in sweep_table(root)]
-            )
-            same = "the same table, times aside" if tables[-1] == tables[0] else "ANOTHER TABLE"
-            yield {
-                "Case": f"The MNIST sweep, {'on two workers' if where else 'in one process'}",
-                "Seconds": run.seconds,
-                "Remark": same if where else "",
-            }
 
 
 def _memory_cases(folder):
