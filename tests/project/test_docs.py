@@ -1,7 +1,11 @@
+import json
 import re
+import shutil
 
+import numpy as np
 import pytest
 from helpers import REPO, Project, choices, read_rows
+from sklearn.datasets import load_diabetes
 
 import lowdim
 from lowdim.pipeline.catalogue import BUILT_IN, GROUPS, read_yaml
@@ -70,3 +74,24 @@ def test_the_tutorial(tmp_path):
         "malignant"
     ] * 5
     assert output.endswith((tmp_path / "predictions.csv").read_text())
+
+
+@pytest.mark.long
+def test_each_addition_that_contributing_shows_works(tmp_path, monkeypatch):
+    copy = Project(tmp_path)
+    shutil.copytree(REPO / "src/lowdim", tmp_path / "src/lowdim")
+    for code in blocks("../CONTRIBUTING", "python"):
+        copy.write(code.split()[1], code)
+    for change in "".join(blocks("../CONTRIBUTING", "diff")).split("+++ ")[1:]:
+        path, *lines = change.splitlines()
+        old, new = ("\n".join(line[1:] for line in lines if line[0] == sign) for sign in "-+")
+        copy.edit(path, old, new) if old else copy.write(path, new)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "src"))
+    (table := load_diabetes(as_frame=True).frame).to_orc(tmp_path / "t.orc")
+    settings = "reducer=widest", "regressor=bayes", "metric=mape", "study=scalings"
+    copy.call("lowdim", "run", "t.orc", "--label=target", "-oout", *(f"-S{s}" for s in settings))
+    assert len(read_rows(tmp_path / "out/tables/scalings.csv")) == 2
+    copy.call("lowdim", "predict", "t.orc", "--model=out", "-op.csv")
+    found = [float(row["prediction"]) for row in read_rows(tmp_path / "p.csv")]
+    metrics = json.loads((tmp_path / "out/metrics.json").read_text())
+    assert metrics["train_mape"] == pytest.approx(np.abs(1 - found / table.target).mean(), abs=0.02)
