@@ -7,7 +7,7 @@ from typing import Any
 
 from lowdim import registry
 
-__version__ = "0.7.0"
+__version__ = "0.8.0"
 __all__ = registry.names_in(__name__)
 
 

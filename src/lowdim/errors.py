@@ -101,4 +101,7 @@ def require_extra(module: str, extra: str, needed_by: str) -> None:
     command = f'{shlex.quote(sys.executable)} -m pip install "lowdim[{extra}]"'
     if (pins := Path(__file__).parents[2] / "constraints.txt").exists():
         command += f" -c {shlex.quote(str(pins))}"
-    raise LowdimError(f"{needed_by} needs {module}, which is not installed. Run:\n  {command}")
+    size = " (with torch, up to several GB)" * (extra in ("torch", "embed"))
+    raise LowdimError(
+        f"{needed_by} needs {module}, which is not installed{size}. Run:\n  {command}"
+    )

@@ -17,6 +17,7 @@ from scipy import sparse
 
 from lowdim import LowdimError
 from lowdim.datasets.images.decoding import decode
+from lowdim.datasets.tables.vectors import as_matrix
 
 X, Y = normal(40, 5), np.arange(40) % 2
 
@@ -124,3 +125,8 @@ def test_a_turned_jpeg_with_a_mistyped_tag_and_another_suffix(tmp_path):
     (tmp_path / "cut.tif").write_bytes(b"II*\0\x08\0")
     with pytest.raises(LowdimError, match="not an image"):
         decode(tmp_path / "cut.tif", (4, 4))
+
+
+def test_text_with_gaps_in_a_slice_of_a_column():
+    cells = pa.array(["x"] * 3 + ["[1, 2]", "", "[3, 4]"])[3:]
+    assert_array_equal(as_matrix(cells, 2), [[1, 2], [np.nan, np.nan], [3, 4]])

@@ -7,6 +7,7 @@ from helpers import load, normal, saved, shared
 from numpy.testing import assert_allclose
 from PIL import Image
 
+import lowdim
 from lowdim import LowdimError
 from lowdim.datasets.splitting import folds, split_rows
 
@@ -198,3 +199,11 @@ def test_real_spectra_are_told_from_other_wide_data():
     assert load(shared("as-saved/gasoline.csv"), "octane").layout.spectrum == [0, 401]
     assert load(shared("as-saved/tecator.arff"), "fat").layout.spectrum == [0, 100]
     assert load(shared("as-saved/ozone.data"), "-1").layout.spectrum is None
+
+
+def test_the_columns_beside_a_spectrum_are_named_and_one_pattern_gets_its_brackets(tmp_path):
+    frame = pd.DataFrame(normal(30, 40)).add_suffix("0 nm").assign(water=1.5 * np.arange(30) % 7)
+    path = saved(tmp_path, frame)
+    assert any("also uses water" in note for note in load(path).notes)
+    with pytest.raises(LowdimError, match=r"\['\*nm'\]"):
+        lowdim.run(path, dataset={"columns": "*nm"})

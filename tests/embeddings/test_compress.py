@@ -129,6 +129,7 @@ def test_held_out_rows_are_no_documents_and_test_rows_only_report():
 
 def test_one_query_is_held_out_for_each_group():
     result = lowdim.run(embeddings(4000), group=np.arange(4000) // 20, study=QUICK)
+    assert any("Each group of rows gives one query" in note for note in result.notes)
     assert 65 < result.study["compress"]["n_queries"] < 80
 
 
@@ -238,13 +239,16 @@ def test_queries_as_they_are_published(name, text, tmp_path):
 
 
 def follow(said, **names):
-    """The rows that the answer's three lines find."""
-    lines = said.partition("Use it in Python:\n")[2].splitlines()[:3]
-    exec("\n".join(map(str.strip, lines)), names := names | {"faiss": faiss, "lowdim": lowdim})
+    """The rows that the answer's lines find."""
+    lines = said.partition("Use it in Python:\n")[2].splitlines()
+    exec(
+        "\n".join(line[2:] for line in lines if line.startswith("  ")),
+        names := names | {"faiss": faiss, "lowdim": lowdim},
+    )
     return names["rows"]
 
 
-def test_the_three_lines_run_and_a_later_run_leaves_no_index(tmp_path, monkeypatch):
+def test_the_printed_lines_run_and_a_later_run_leaves_no_index(tmp_path, monkeypatch):
     np.save(tmp_path / "vectors.npy", vectors := embeddings(500))
     said = lowdim_command(tmp_path, "run", "vectors.npy", "-Sstudy=compress", "-o", "it's out")
     monkeypatch.chdir(tmp_path)

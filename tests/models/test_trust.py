@@ -13,8 +13,10 @@ from scipy import sparse
 from sklearn.base import clone
 
 import lowdim
+from lowdim.evaluation.predictions import Predictions
 from lowdim.pipeline.doubts import doubts
 from lowdim.pipeline.exchange import save_model
+from lowdim.views import curves
 
 pytestmark = pytest.mark.usefixtures("fixed_defaults")
 
@@ -235,3 +237,16 @@ def test_sparse_rows_are_judged_as_dense_ones():
 def test_the_training_rows_of_wide_data_are_familiar():
     X = np.random.default_rng(0).normal(size=(80, 200))
     assert not lowdim.predict(lowdim.run(X, np.arange(80) % 2), X).unfamiliar.any()
+
+
+def test_a_threshold_from_the_report_gives_its_recall_and_precision():
+    rng, actual = np.random.default_rng(0), (np.arange(400) % 10 == 0).astype(int)
+    risk = 1 / (1 + np.exp(2 - 2 * actual - rng.normal(size=400)))
+    shares = np.column_stack([1 - risk, risk])
+    said = Predictions(actual, 0 * actual, scores=np.log(shares), probabilities=shares, positive=1)
+    for row in curves.ranking(said, np.array(["no", "yes"]), "Test rows").table:
+        alarm = risk >= row["probability_from"]
+        assert (alarm[actual == 1].mean(), actual[alarm].mean()) == (
+            row["recall"],
+            row["precision"],
+        )

@@ -359,7 +359,7 @@ def test_a_few_features_that_add_up_are_found_as_the_lasso_finds_them():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(1160, 1000))
     y = X[:, :10] @ np.linspace(1, 2, 10) + rng.normal(size=len(X)) / 2
-    ours, lasso = (model.fit(X[:160], y[:160]) for model in (AutoRegressor(), LassoCV(alphas=20)))
+    ours, lasso = (model.fit(X[:160], y[:160]) for model in (AutoRegressor(), LassoCV()))
     assert ours.score(X[160:], y[160:]) > lasso.score(X[160:], y[160:]) > 0.95
 
 

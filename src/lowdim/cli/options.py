@@ -33,7 +33,8 @@ choose_a_run = with_options(
     click.option(
         "--label",
         metavar="COLUMN|FILE",
-        help="The column, row or array that holds what to predict, or a file of that.",
+        help="The column, row or array that holds what to predict, or a file of that. A column "
+        "may go by its position: 0 is the first, and -1 the last.",
     ),
     click.option(
         "--group", metavar="COLUMN", help="Rows that share this, such as a patient, stay together."

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from lowdim.cli.options import EXISTING, choose_a_run, data_overrides
+from lowdim.errors import listing
 from lowdim.startup import import_scikit_learn
 from lowdim.terminal import show
 
@@ -68,6 +69,8 @@ def run(
         result.save(folder, force)
     finally:
         show(f"{result}\n".partition("\n")[2])  # its first line, on what was read, is out already
-    show(f"Open {folder / saved.REPORT}. The model is {folder / saved.MODEL}.")
+    made = listing([folder / name for name in result.files])
+    product = f"The study made {made}" if result.files else f"The model is {folder / saved.MODEL}"
+    show(f"Open {folder / saved.REPORT}. {product}.")
     if result.lacking:
         show(not_recommended(result.lacking))

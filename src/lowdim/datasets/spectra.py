@@ -7,6 +7,7 @@ from itertools import groupby
 import numpy as np
 
 from lowdim.datasets.dataset import Dataset
+from lowdim.errors import Cure, advise, listing
 from lowdim.numerics.blocks import is_sparse, rows_per_block
 
 _LEAST_COLUMNS = 20
@@ -30,6 +31,11 @@ def with_spectrum(dataset: Dataset) -> Dataset:
         if is_named or _is_smooth(dataset, span):
             ends = (layout.names or span)[span[0]], (layout.names or span)[span[-1]]
             note = "The columns {} to {} are a spectrum.".format(*ends)
+            if others := [n for c, n in enumerate(layout.names or []) if c not in span]:
+                note = advise(
+                    f"{note} The model also uses {listing(others)}.",
+                    Cure("leave out what a new sample will not have with {}", "dataset.drop"),
+                )
             layout = replace(layout, spectrum=[span.start, span.stop])
             return replace(dataset, layout=layout, notes=[*dataset.notes, note])
     return dataset

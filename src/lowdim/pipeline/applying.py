@@ -81,8 +81,9 @@ def predictions(
         columns["probability"] = fitting.of_predicted(last, shares, predicted)
         if n_rivalled := np.count_nonzero(shares.max(axis=1) > columns["probability"] + _CLEARLY):
             notes.append(
-                f"In {n_rivalled:,} row(s) another class is clearly likelier than the classifier's "
-                "prediction. To be right most often, go by the probabilities."
+                f"In {n_rivalled:,} row(s) the predicted class is clearly not the likeliest, as "
+                "when rare classes are favoured. Go by `prediction` to find those, and by the "
+                "probabilities to be right most often."
             )
         if len(last.classes_) <= MOST_CLASS_COLUMNS:
             columns |= {f"probability_{name}": shares[:, i] for i, name in enumerate(last.classes_)}

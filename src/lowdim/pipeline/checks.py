@@ -171,5 +171,8 @@ def _check_options(prefix: str, schema: type, options: dict[str, Any]) -> None:
             for e in error.errors()
             if e["loc"][0] == option
         )
-        given = spell(prefix + option, options.get(option, ...))
+        given = spell(prefix + option, value := options.get(option, ...))
+        if "a valid array" in reasons and isinstance(value, str | int | float):
+            cure = Cure("write {}", prefix + option, [value])
+            raise LowdimError(f"{given} is not valid. Expected: a list.", cure) from error
         raise LowdimError(f"{given} is not valid. Expected: {', or '.join(reasons)}.") from error

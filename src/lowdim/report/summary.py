@@ -56,7 +56,7 @@ class Report:
 
     @property
     def aside(self) -> str | None:
-        if not self.study:
+        if not self.study or self.study.script:  # then the model is not what the user came for
             return None
         chosen = f" {choice.in_words(self.decision.evidence)}" if self.decision.evidence else ""
         return f"This run's own model: {self._own.headline}{chosen}"

@@ -10,7 +10,7 @@ from lowdim.datasets.dataset import Dataset, Layout
 from lowdim.datasets.kinds import kind_of
 from lowdim.datasets.splitting import Split, count_independent, positions
 from lowdim.encoders.base import encoded_alike
-from lowdim.errors import Cure, LowdimError, listing, spell
+from lowdim.errors import Cure, LowdimError, advise, listing, spell
 from lowdim.numerics.blocks import is_sparse
 from lowdim.pipeline.applying import read_like
 from lowdim.pipeline.narrowing import narrowed_layout
@@ -58,7 +58,16 @@ def held_out(
     halves = [independent(choosing), independent(split.test if has_test else reporting)]
     _require_enough(2 * min(map(len, halves)), "can be held out", "give more rows or groups")
     vectors = Vectors.of(embeddings(dataset), np.concatenate(halves), similarity).gathered().matrix
-    return Queries(vectors, np.arange(len(vectors)) < len(halves[0])), documents
+    notes = []
+    if len(halves[0]) < min(len(choosing) / 2, most // 2):
+        notes.append(
+            advise(
+                f"Each group of rows gives one query, so there are only {len(vectors):,}.",
+                Cure("give your own as {}", "study.queries"),
+                Cure("if a group's rows are no replicates, use {}", "dataset.group", False),
+            )
+        )
+    return Queries(vectors, np.arange(len(vectors)) < len(halves[0]), notes=(*notes,)), documents
 
 
 def given(

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
-from lowdim.pipeline.catalogue import TRIED_BY_AUTO, built_in_config
+from lowdim.pipeline.catalogue import AUTO, TRIED_BY_AUTO, built_in_config
 from lowdim.pipeline.choice import Choice
 
 SHRINKAGES = (0.001, 0.3, 0.8, 0.97)
@@ -51,5 +51,5 @@ RIDGE = Family("ridge", {"alpha": _PENALTIES}, [(alpha,) for alpha in _PENALTIES
 
 @cache
 def built_in(group: str, name: str) -> Choice:
-    assert name in TRIED_BY_AUTO[group], "the stamp of `choose` covers only those"
+    assert name in (AUTO, *TRIED_BY_AUTO[group]), "the stamp of `choose` covers only those"
     return Choice.from_config(built_in_config(group, name))

@@ -24,10 +24,11 @@ def ranking(predictions: Predictions, classes: np.ndarray, rows: str) -> Exhibit
         roc.append(Series(name, np.r_[0, alarms[kept]], np.r_[0, recall[kept]], look="curve"))
         steps = np.r_[0, recall[kept]].repeat(2)[1:-1], right[kept].repeat(2)
         precision.append(Series(name, *steps, look="curve"))
-        table += [
-            {"class": name, "recall": recall[i], "precision": right[i], "false_alarms": alarms[i]}
-            for i in np.unique(recall.searchsorted([0.5, 0.8, 0.9, 1]))
-        ]
+        for i in np.unique(recall.searchsorted([0.5, 0.8, 0.9, 1])):
+            row = {"class": name, "recall": recall[i], "precision": right[i]}
+            table.append(row | {"false_alarm_rate": alarms[i]})
+            if (shares := predictions.probabilities) is not None and len(classes) == 2:
+                table[-1]["probability_from"] = shares[order[: found[i] + false[i]], code].min()
     if not roc:
         return None
     subject = f"the class {roc[0].label}" if len(roc) == 1 else "each class against the rest"

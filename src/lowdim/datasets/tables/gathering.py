@@ -23,6 +23,7 @@ from lowdim.datasets.tables.values import (
     are_plain,
     as_strings,
     is_text,
+    nulled,
     plain_numbers,
     typed_numbers,
 )
@@ -211,6 +212,5 @@ class _Plan:
         cells = as_strings(cells)
         if not self.reading.missing:
             return cells
-        return pc.if_else(
-            pc.is_in(pc.utf8_trim_whitespace(cells), pa.array(self.reading.missing)), "", cells
-        )
+        is_missing = pc.is_in(pc.utf8_trim_whitespace(cells), pa.array(self.reading.missing))
+        return nulled(cells, is_missing).fill_null("")

@@ -63,7 +63,11 @@ def select(train: Labelled, wishes: Wishes, missing: Sequence[str]) -> Selection
         matrix = read_features(table, columns, levels, missing)
 
     unused = (column for column in wanted if found[column] not in _FEATURES)
-    aside = [f"{names[c]} ({found[c]})" for c in unused if _is_worth_a_word(table, c, found[c])]
+    aside = [
+        f"{'column ' * names[c].isdigit()}{names[c]} ({found[c]})"
+        for c in unused
+        if _is_worth_a_word(table, c, found[c])
+    ]
     if not columns and not texts:
         raise _nothing_to_learn(table, aside, can_keep=bool({*found.values()} - {roles.NESTED}))
     layout = Layout(

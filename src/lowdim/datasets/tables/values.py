@@ -103,6 +103,11 @@ def matches(cells: Array, pattern: str) -> np.ndarray:
     return pc.match_substring_regex(cells, pattern).to_numpy(zero_copy_only=False)
 
 
+def nulled(cells: Array, mask: Array) -> Array:
+    """Up to pyarrow 23 at least, `if_else` with a scalar garbles a slice of texts."""
+    return cells.filter(pc.if_else(mask, None, True), null_selection_behavior="emit_null")
+
+
 def plain_numbers(cells: Array, mark: Mark | None) -> Array | None:
     """The cells as floats, if each is missing or a bare number. With no mark, a whole one."""
     if mark != ".":
@@ -114,7 +119,7 @@ def plain_numbers(cells: Array, mark: Mark | None) -> Array | None:
     cells = pc.utf8_trim_whitespace(cells)
     missing = pc.is_in(pc.ascii_lower(cells), pa.array(MISSING))
     with suppress(pa.ArrowInvalid):
-        return pc.if_else(missing, None, cells).cast(pa.float64())
+        return nulled(cells, missing).cast(pa.float64())
     return None
 
 

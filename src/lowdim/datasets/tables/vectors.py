@@ -13,6 +13,7 @@ from lowdim.datasets.tables.values import (
     as_strings,
     is_text,
     matches,
+    nulled,
     plain_numbers,
     typed_numbers,
 )
@@ -84,12 +85,12 @@ def _flat(cells: Array) -> tuple[np.ndarray, np.ndarray] | None:
     if is_sparks and cells.field("indices").null_count == len(cells):  # and dense
         cells = pc.struct_field(cells, "values")
     if is_text(cells.type):
-        cells = pc.if_else(pc.equal(cells, ""), None, cells)
+        cells = nulled(cells, pc.equal(cells, ""))
         if not pc.all(pc.match_substring_regex(cells, _WRITTEN)).as_py():
             return None
         inside = pc.replace_substring_regex(cells, r"^\s*[a-zA-Z]+|[\[\]{}()]", "")
         spaced = pc.ascii_trim_whitespace(pc.replace_substring(inside, ",", " "))
-        cells = pc.ascii_split_whitespace(pc.if_else(pc.equal(spaced, ""), None, spaced))
+        cells = pc.ascii_split_whitespace(nulled(spaced, pc.equal(spaced, "")))
         values = plain_numbers(cells.flatten(), ".")
     elif hasattr(cells.type, "value_field"):
         values = cells.flatten()

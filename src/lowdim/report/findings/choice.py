@@ -41,7 +41,7 @@ def _price(evidence: Evidence) -> str:
     if linear:
         price += (
             f". A tuned linear model on all features "
-            f"({linear.method.model.name}) scores {text(linear.value)}"
+            f"({linear.method.model.name}) validates at {text(linear.value)}"
         )
     return f"{price}."
 

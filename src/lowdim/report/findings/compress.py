@@ -30,10 +30,12 @@ def explain(result: CompressResult, viewer: Viewer) -> Findings:
             f"{full.scores['test_ndcg'].value:.4f}, and keep {kept}. On all queries, they score "
             f"{scores['ndcg'].value:.4f} and full precision {full.scores['ndcg'].value:.4f}.\n"
         )
+    if chosen is not result.alone:
+        headline += f" Without rescoring it takes {result.alone.n_bytes:,} bytes."
     if chosen is full:
         headline = f"No code is good enough: keep all {full.n_bytes:,} bytes per vector."
     detail += f"{_storage(result)}\n{_method(result)}"
-    script = partial(_script, bool(viewer.dataset.layout.encoder))
+    script = partial(_script, bool(viewer.dataset.layout.encoder), bool(chosen.rescoring_bytes))
     return Findings(headline, detail, [_trade(result)], _shortfall(result), script)
 
 
@@ -44,8 +46,8 @@ def _storage(result: CompressResult) -> str:
         return text
     return (
         f"{text} It ranks its best {result.rescore} again by the full vectors, which take "
-        f"{_size(chosen.rescoring_bytes * chosen.n_documents)} more and can stay on disk. Without "
-        f"rescoring it takes {alone.n_bytes:,} bytes: {alone.code}, in {ALONE}."
+        f"{chosen.rescoring_bytes:,} more bytes each and can stay on disk. The code that needs no "
+        f"rescoring is {alone.code}, in {ALONE}."
     )
 
 
@@ -76,19 +78,19 @@ def _shortfall(result: CompressResult) -> list[str]:
     return [advise(cause, Cure(f"for a safer one, {cure.text}", cure.option))] * is_short
 
 
-def _script(is_encoded: bool, folder: Path, model: Path) -> list[str]:
-    index = f"faiss.read_index({(folder / INDEX).as_posix()!r})"
-    if not is_encoded:
-        return [
-            f"index = {index}",
-            "index.add(vectors)",
-            "scores, rows = index.search(queries, 10)",
-        ]
-    return [
-        f"index, embed = {index}, lowdim.load_model({model.as_posix()!r})['prepare'].embed",
-        "index.add(embed(documents))",
-        "scores, rows = index.search(embed(queries, are_queries=True), 10)",
-    ]
+def _script(is_encoded: bool, is_rescored: bool, folder: Path, model: Path) -> list[str]:
+    lines = [f"index = faiss.read_index({(folder / INDEX).as_posix()!r})"]
+    documents, queries = "vectors", "queries"
+    if is_encoded:
+        lines.append(f"embed = lowdim.load_model({model.as_posix()!r})['prepare'].embed")
+        documents, queries = "embed(documents)", "embed(queries, are_queries=True)"
+    lines.append(f"index.add({documents})")
+    if is_rescored:
+        lines.append(
+            "faiss.write_index(index, 'filled.faiss')  # to leave the full vectors on disk"
+        )
+        lines.append("index = faiss.read_index('filled.faiss', faiss.IO_FLAG_MMAP_IFC)")
+    return [*lines, f"scores, rows = index.search({queries}, 10)"]
 
 
 def _trade(result: CompressResult) -> Exhibit:

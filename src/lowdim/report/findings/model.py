@@ -25,10 +25,12 @@ def explain(
     context = f"Reducer {params['reducer']['name']}"
     if "explained_variance" in metrics:
         context += f", explained variance {metrics['explained_variance']:.4f}"
-    selected = f" Selected: {listing(account.selected, 8)}." if account.selected else ""
+    selected = f" Selected features: {listing(account.selected, 8)}." if account.selected else ""
     notes = _unfamiliar(metrics)
     if account.metric is None or account.role is None:
         detail = f"{context}. There are no labels, so there is no score."
+        if "label" in params["dataset"]:
+            detail = advise(detail, Cure("name any with {}", "dataset.label"))
         return Findings(f"It keeps {account.kept}.", detail, notes=notes)
 
     metric, context = account.metric, f"{context}; {account.role} {params[account.role]['name']}"
@@ -48,7 +50,7 @@ def explain(
     detail += _beside(metrics, account, metric) if by_test else ""
     if "interval_half_width" in metrics:
         half = METRICS["mae"].text(metrics["interval_half_width"])
-        detail += f" Nine in ten predictions should be within {half}."
+        detail += f" Nine in ten predictions should be within {half} of the true value."
     if test and cv and by_test:
         how = "With the choice made again in each fold" if evidence else "Cross-validated"
         detail += f" {how} on the training rows, it scores {metric.with_interval(cv)}."
