@@ -21,6 +21,7 @@ from lowdim.terminal import plain_errors
 CASES = {
     "tables": auto.wide_tables,
     "known": auto.known_problems,
+    "single": auto.single_models,
     "large": auto.large,
     "encoders": embeddings.encoders,
     "items": embeddings.whole_runs,

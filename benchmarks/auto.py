@@ -77,6 +77,32 @@ def known_problems():
     }
 
 
+def single_models():
+    """Where one model on all features does better than the search."""
+    folder = downloads(Path.cwd()) / "as-saved"
+    banking = {"dataset": {"test_path": folder / "banking77/test.csv"}}
+    for case, arguments, settings, model, n_seeds in (
+        ("Titanic", (folder / "titanic.csv", "Survived"), {}, "forest", 5),
+        (
+            "banking77's words",
+            (folder / "banking77/train.csv", "category"),
+            banking,
+            "linear_svm",
+            1,
+        ),
+    ):
+        row = {"Data": case}
+        for name, fixed in {
+            "auto": {},
+            "One model": {"reducer": "none", "classifier": model},
+        }.items():
+            started, options = time.perf_counter(), settings | fixed
+            runs = [lowdim.run(*arguments, seed=42 + n, **options) for n in range(n_seeds)]
+            row[name] = f"{np.mean([run.metrics['accuracy'] for run in runs]):.3f}"
+            row[f"{name}, s"] = (time.perf_counter() - started) / n_seeds
+        yield row | {"That model": f"`{model}`"}
+
+
 def large():
     with tempfile.TemporaryDirectory() as folder:
         for case in _large_cases(Path(folder, "data.npz")):

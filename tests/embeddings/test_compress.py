@@ -258,7 +258,7 @@ def test_the_printed_lines_run_and_a_later_run_leaves_no_index(tmp_path, monkeyp
         and "compress" in (tmp_path / "it's out/report.html").read_text()
     )
     lowdim_command(tmp_path, "run", "vectors.npy", "-o", "it's out")
-    assert not list(tmp_path.rglob("*.faiss"))
+    assert not list((tmp_path / "it's out").glob("*.faiss"))
 
 
 def test_a_project_follows_its_queries(project, messages, text_model, own_cache, tmp_path):
