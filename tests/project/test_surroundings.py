@@ -4,10 +4,12 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
 
 import lowdim
+from lowdim.numerics.references import Reference
 from lowdim.numerics.resources import cgroup_limits
 
 COMPILES = """
@@ -68,3 +70,10 @@ def test_with_nowhere_to_keep_it_code_still_compiles(monkeypatch):
 
     monkeypatch.setattr(compiled, "_home", lambda: None)
     assert compiled.compiled()(lambda x: 2 * x)(21) == 42
+
+
+@pytest.mark.parametrize("part", [np.s_[:], np.s_[700:], np.s_[5:900:3, 2:], np.s_[::-1]])
+def test_any_view_of_a_file_travels_as_its_name(part, tmp_path):
+    np.save(tmp_path / "rows.npy", rows := np.arange(8000.0).reshape(1000, 8))
+    reference = Reference.to(np.load(tmp_path / "rows.npy", "r")[part])
+    assert len(reference.pickled) < 1000 and np.array_equal(reference.open(), rows[part])
