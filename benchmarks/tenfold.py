@@ -5,17 +5,19 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from sklearn.datasets import load_digits
 
+import lowdim
 from benchmarks import measure
 
 SHAPES = (10_000, 400), (100_000, 400), (10_000, 4000)
-# Each prints the seconds of its last line. The first run of all compiles.
+# Each prints the seconds of its job.
 _SCRIPT = """
 import time, numpy as np, lowdim
 from lowdim.datasets.dataset import Dataset, Layout
 from lowdim.datasets.splitting import split_rows
 X, y = np.load("X.npy", "r"), np.load("y.npy")
-with lowdim.compute(memory="1GB", progress=False):
+with lowdim.compute(memory="4GB"):
     started = time.perf_counter()
     {}
     print(time.perf_counter() - started)
@@ -31,13 +33,14 @@ JOBS = {
 
 
 def jobs():
+    lowdim.AutoClassifier().fit(*load_digits(return_X_y=True))  # compiles, if need be
     with tempfile.TemporaryDirectory() as folder:
         folders = [_save(Path(folder, str(number)), *s) for number, s in enumerate(SHAPES)]
         for job, work in JOBS.items():
             runs = [
                 measure.command(sys.executable, "-c", _SCRIPT.format(work), cwd=place)
-                for place in (folders[0], *folders)
-            ][1:]
+                for place in folders
+            ]
             usual, *larger = (float(run.result.split()[-1]) for run in runs)
             yield {
                 "Job": job,

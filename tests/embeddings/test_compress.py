@@ -107,6 +107,14 @@ def test_each_code_has_its_size_and_its_measured_recall(code, size, queries):
     assert_allclose(len(file), table.codebook_bytes[size], atol=100)
 
 
+def test_opq_is_not_learned_on_very_many_dimensions(monkeypatch):
+    monkeypatch.setattr("lowdim.studies.compress._MOST_TURNED", 16)
+    study = {"name": "compress", "codes": ["opq"], "n_components": [16], "reductions": ["pca"]}
+    result = lowdim.run(embeddings(1700), study=study)
+    assert set(result.tables["compress"].query("code == 'opq'").dimensions) == {16}
+    assert any("OPQ is tried only" in note for note in result.notes)
+
+
 def test_truncation_wins_for_vectors_that_were_trained_for_it():
     nested = np.random.default_rng(0).normal(size=(600, 32)) * np.repeat([1, 0.01], 16)
     options = {"name": "compress", "codes": ["float32"], "reductions": ["truncation"]}

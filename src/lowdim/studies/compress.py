@@ -26,6 +26,7 @@ from lowdim.studies.compress_result import ALONE, INDEX, Bar, CompressResult
 _LEAST_DOCUMENTS = 5 * NEIGHBOURS
 _LEAST_FOR_PRODUCTS = 1024  # on fewer, 256 pieces would only learn the documents by heart
 _MOST_DIMENSIONS, _MOST_TRAINING_ROWS = 4096, 8192
+_MOST_TURNED = 1024  # dimensions; OPQ's time grows as their cube
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -148,7 +149,11 @@ class Compress(Study):
         kinds = [kind for kind in dict.fromkeys(self.codes) if kind not in unsuited]
         notes = dict.fromkeys(unsuited[kind] for kind in self.codes if kind in unsuited)
         reductions = list(dict.fromkeys(self.reductions))
-        return list(codes.crossed(width, counts, reductions, kinds)), list(notes)
+        crossed = list(codes.crossed(width, counts, reductions, kinds))
+        tried = [c for c in crossed if c.kind != "opq" or c.dimensions <= _MOST_TURNED]
+        if len(tried) < len(crossed):
+            notes[f"OPQ is tried only on up to {_MOST_TURNED:,} dimensions."] = None
+        return tried, list(notes)
 
     def _trainer(
         self, matrix: np.ndarray, rows: np.ndarray, tried: list[Code], seed: int
