@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import pytest
+from helpers import Project
 from threadpoolctl import threadpool_info
 
 import lowdim
@@ -77,3 +78,18 @@ def test_any_view_of_a_file_travels_as_its_name(part, tmp_path):
     np.save(tmp_path / "rows.npy", rows := np.arange(8000.0).reshape(1000, 8))
     reference = Reference.to(np.load(tmp_path / "rows.npy", "r")[part])
     assert len(reference.pickled) < 1000 and np.array_equal(reference.open(), rows[part])
+
+
+def test_faiss_gets_a_kernel_with_avx2_where_numpy_has_one(tmp_path, monkeypatch):
+    monkeypatch.delenv("OPENBLAS_CORETYPE", raising=False)
+    script = (
+        "import os, numpy, threadpoolctl; from lowdim.retrieval.library import load_faiss; "
+        "pools = threadpoolctl.threadpool_info; "
+        "found = lambda: {p['filepath']: p.get('architecture') for p in pools()}; "
+        "own = found(); load_faiss(); assert 'OPENBLAS_CORETYPE' not in os.environ; "
+        "print(*own.values()); print(*(v for k, v in found().items() if v and k not in own))"
+    )
+    numpys, added = Project(tmp_path).call(sys.executable, "-c", script).splitlines()
+    if numpys not in ("Haswell", "SkylakeX") or not added:
+        pytest.skip("no OpenBLAS for AVX2")
+    assert added == "Haswell"

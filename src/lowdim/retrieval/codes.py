@@ -8,6 +8,7 @@ import numpy as np
 
 from lowdim.numerics.borrowing import Borrowed
 from lowdim.numerics.threads import serial_blas, serial_openmp
+from lowdim.retrieval.library import load_faiss
 
 Similarity: TypeAlias = Literal["cosine", "dot", "euclidean"]
 Reduction: TypeAlias = Literal["pca", "truncation"]
@@ -71,8 +72,7 @@ class Trainer:
         return 4 * self.rows.nbytes + 32 * self.rows.shape[1] ** 2
 
     def index(self, code: Code) -> Any:
-        import faiss
-
+        faiss = load_faiss()
         with serial_blas, serial_openmp(), small_tables:
             rotates = code.kind == "rabitq" and code.reduction != "pca"
             recipe = "RR," * rotates + _FACTORY[code.kind].format(code.n_pieces)
@@ -86,8 +86,7 @@ class Trainer:
 
     def for_use(self, code: Code, rescore: int | None) -> bytes:
         """The file of an index that takes vectors as they are. It ranks `rescore` of them again."""
-        import faiss
-
+        faiss = load_faiss()
         index = self.index(code)
         if rescore:
             index = faiss.IndexRefineFlat(index)
@@ -97,15 +96,13 @@ class Trainer:
 
     @property
     def _metric(self) -> int:
-        import faiss
-
+        faiss = load_faiss()
         return int(
             faiss.METRIC_L2 if self.similarity == "euclidean" else faiss.METRIC_INNER_PRODUCT
         )
 
     def _reducing(self, code: Code) -> list[Any]:
-        import faiss
-
+        faiss = load_faiss()
         width, count = self.rows.shape[1], code.dimensions
         if not code.reduction:
             return []
@@ -120,8 +117,7 @@ class Trainer:
 
     def _hurry(self, coder: Any) -> Any:
         """Returns the quantiser that OPQ learns its turn with."""
-        import faiss
-
+        faiss = load_faiss()
         turns = hasattr(coder, "chain")
         final = (faiss.downcast_index(coder.index) if turns else coder).pq
         learner = faiss.ProductQuantizer(final.d, final.M, final.nbits)
@@ -136,8 +132,7 @@ class Trainer:
 @Borrowed
 def small_tables() -> Iterator[None]:
     """By itself, PQ tabulates the distances of 262,144 vectors at once: a kilobyte per piece."""
-    import faiss
-
+    faiss = load_faiss()
     usual = faiss.cvar.product_quantizer_compute_codes_bs
     faiss.cvar.product_quantizer_compute_codes_bs = 128
     yield
@@ -145,8 +140,7 @@ def small_tables() -> Iterator[None]:
 
 
 def _after(steps: list[Any], index: Any) -> Any:
-    import faiss
-
+    faiss = load_faiss()
     index = faiss.IndexPreTransform(index) if steps else index
     for step in reversed(steps):
         index.prepend_transform(step)

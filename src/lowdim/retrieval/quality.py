@@ -7,6 +7,7 @@ import numpy as np
 
 from lowdim.evaluation.statistics import Estimate, of_mean
 from lowdim.retrieval.codes import NEIGHBOURS, Code
+from lowdim.retrieval.library import load_faiss
 from lowdim.retrieval.searching import Found, Vectors, search
 
 _DISCOUNTS = 1 / np.log2(np.arange(NEIGHBOURS) + 2)
@@ -80,8 +81,7 @@ class Yardstick:
 
     def measure(self, code: Code, index: Any, rescore: int | None) -> list[Measured]:
         """As it is, and then with its best `rescore` ranked again by the full vectors."""
-        import faiss
-
+        faiss = load_faiss()
         sizes = len(faiss.serialize_index(index)), len(self.documents)
         if not code.reduction and code.kind == "float32":
             return [Measured(code, 4 * index.d, 0, *sizes, self._scores(self.truth))]

@@ -11,6 +11,7 @@ from lowdim.errors import LowdimError
 from lowdim.numerics.blocks import BLOCK_CELLS, map_blocks, map_rows
 from lowdim.numerics.threads import serial_openmp
 from lowdim.retrieval.codes import Similarity, small_tables
+from lowdim.retrieval.library import load_faiss
 
 _CELLS = 4 * BLOCK_CELLS
 
@@ -62,8 +63,7 @@ class Found:
 
 def search(index: Any, documents: Vectors, queries: np.ndarray, depth: int) -> Found:
     """As if the empty `index` held all the documents."""
-    import faiss
-
+    faiss = load_faiss()
     empty, sign = faiss.serialize_index(index), -1 if index.metric_type == faiss.METRIC_L2 else 1
 
     def in_block(part: np.ndarray) -> Found:
