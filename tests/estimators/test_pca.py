@@ -306,3 +306,10 @@ def test_torch_pca_is_exact_on_tensors(digits):
         pca.inverse_transform(scores), torch.Tensor
     )
     assert_allclose(scores, theirs.transform(digits[0]), atol=1e-3)
+
+
+def test_a_few_components_of_wide_sparse_rows_need_no_room_for_all_directions():
+    X = sparse.random_array((400, 50_000), density=0.002, format="csr", random_state=0)
+    with lowdim.compute(memory="128MB"):
+        found = lowdim.PCA(5).fit(X).explained_variance_
+    assert_allclose(found, lowdim.PCA(5, solver="gram").fit(X).explained_variance_, rtol=1e-4)

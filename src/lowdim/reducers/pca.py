@@ -99,7 +99,7 @@ class PCA(NestedReducer):
         X = self._rows(X, fitting=True, finite=False)
         n, width = X.shape
         self.check_components(self.most_components(n, width), f"{n:,} rows of {width:,} features")
-        self.solver_ = self._choose_solver(n, width)
+        self.solver_ = self._choose_solver(X)
         if self.solver_ != "covariance":  # which checks its sums instead, to read the rows once
             assert_all_finite(X, input_name="X")
         self.centered_ = self.centers(X)
@@ -191,9 +191,11 @@ class PCA(NestedReducer):
     def _scales(self) -> np.ndarray:
         return np.sqrt(self.explained_variance_) if self.whiten else np.ones(self.n_components_)
 
-    def _choose_solver(self, n: int, width: int) -> str:
-        solver = self.solver
-        if solver == "auto" and min(n, width) > EXACT_SIDE:
+    def _choose_solver(self, X: Rows) -> str:
+        (n, width), solver = X.shape, self.solver
+        # The Gram solver keeps every direction, which is as large as the rows would be if dense.
+        is_vast = is_sparse(X) and is_count(self.n_components) and n * width > EXACT_SIDE**2
+        if solver == "auto" and (min(n, width) > EXACT_SIDE or (is_vast and width > n)):
             solver = "randomized"
         elif solver == "auto":
             solver = "covariance" if width <= max(n, 256) else "gram"
