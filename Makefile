@@ -24,7 +24,7 @@ lint: $(VENV)/.dev
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
 
-# All cases take about an hour on two cores; CASES="svc pca" picks by name.
+# All cases take about an hour and a half on two cores; CASES="svc pca" picks by name.
 bench: $(VENV)/.bench
 	$(VENV)/bin/python -m benchmarks $(CASES)
 
