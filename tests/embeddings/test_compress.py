@@ -338,3 +338,14 @@ def test_a_slice_of_scifact(tmp_path, monkeypatch):
     assert_allclose(found["full_ndcg"], ndcg_score(grades, queries @ documents.T, k=10), atol=1e-3)
     assert found["full_ndcg"] > 0.8 and found["recommended_bytes"] <= 56
     assert abs(found["test_ndcg_loss"]) < 0.02 and "were cut" in " ".join(result.notes)
+
+
+def test_finding_nothing_earns_no_gain_for_an_absent_document():
+    from lowdim.retrieval.quality import Queries
+    from lowdim.retrieval.searching import Vectors, search
+
+    rows = np.float32(1e5) + 1e3 * embeddings(60).astype(np.float32)  # beyond float16
+    index = faiss.index_factory(rows.shape[1], "SQfp16")
+    found = search(index, Vectors.of(rows, np.arange(60), "euclidean"), rows[:2], 10)
+    asked = Queries(rows[:2], np.array([True, False]), gains=[{-1: 1.0, 59: 1.0}] * 2)
+    assert asked.ndcg(found.numbers).tolist() == [0, 0]

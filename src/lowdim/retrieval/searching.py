@@ -14,6 +14,7 @@ from lowdim.retrieval.codes import Similarity, small_tables
 from lowdim.retrieval.library import load_faiss
 
 _CELLS = 4 * BLOCK_CELLS
+_NO_DOCUMENT = -(2**31)  # -1, -2... are the judged documents that the data lacks
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,8 @@ def search(index: Any, documents: Vectors, queries: np.ndarray, depth: int) -> F
         exact = [_nearness(queries, block[column], documents.similarity) for column in places.T]
         none = places < 0  # where a code overflows, faiss finds nothing
         numbers, nearness = documents.numbers[part][places], np.column_stack(exact)
-        return Found(np.where(none, -1, numbers), sign * scores, np.where(none, -np.inf, nearness))
+        numbers[none] = _NO_DOCUMENT
+        return Found(numbers, sign * scores, np.where(none, -np.inf, nearness))
 
     def merged(*both: Found) -> Found:
         found = Found(*map(np.hstack, zip(*(vars(one).values() for one in both), strict=True)))
